@@ -1,0 +1,100 @@
+"""`score`: check and align a pair, then take the measures that were asked for."""
+
+import math
+import numbers
+from collections.abc import Iterable
+from statistics import fmean
+
+from numpy.typing import ArrayLike
+
+from unhiss.dsp.samples import check_rate
+from unhiss.errors import AudioError, SettingError
+from unhiss.measures import pesq
+from unhiss.measures.bss_eval import sdr
+from unhiss.measures.catalogue import choose_measures
+from unhiss.measures.delay import overlap
+from unhiss.measures.ratios import si_sdr, snr
+from unhiss.measures.segmental import SEGMENTAL, segmental_scores, snr_loss
+from unhiss.measures.signals import Signal, as_signal, is_silent, match_channels
+from unhiss.measures.stoi import stoi_scores
+
+MIN_RATE = 8000  # the critical bands reach 4 kHz
+MIN_SECONDS = 0.25
+
+
+def score(
+    clean: ArrayLike,
+    processed: ArrayLike,
+    rate: int,
+    *,
+    measures: str | Iterable[str] | None = None,
+    align: bool = True,
+    snr_loss_limit_db: float = 3,
+) -> dict[str, float]:
+    """How close `processed` is to `clean`, both at `rate` hertz, by each of `measures`.
+
+    `measures` are keys of `MEASURES`; `None` means all that are installed, except
+    `segsnr_unclamped`. With `align`, a constant delay of up to 1.25 s either way is removed,
+    with a `DelayWarning`. The longer signal is cut. Channels are scored apart and averaged,
+    except that `snr` pools their energy. `snr_loss_limit_db` is the error in a band that
+    counts as total loss (Ma & Loizou 2011). Every value is finite.
+
+    >>> import numpy as np
+    >>> tone = np.sin(np.arange(8000))
+    >>> round(score(tone, 0.9 * tone, 8000, measures=["segsnr"])["segsnr"], 3)
+    20.0
+    """
+    keys, rate = choose_measures(measures), check_rate(rate)
+    if rate < MIN_RATE:
+        raise AudioError(f"scoring needs at least {MIN_RATE} Hz, not {rate}; resample both signals")
+    if not isinstance(snr_loss_limit_db, numbers.Real) or not 0 < snr_loss_limit_db < math.inf:
+        raise SettingError(f"snr_loss_limit_db must be above 0 dB, not {snr_loss_limit_db!r}")
+    x, _ = as_signal(clean, "the reference")
+    y, _ = as_signal(processed, "the processed signal")
+    x = match_channels(x, "the reference", y, "the processed signal")
+    _check_length("the reference", x, rate)
+    _check_length("the processed signal", y, rate)
+    x, y = overlap(x, y, rate, align)
+    _check_length("the overlap of the two signals", x, rate)
+
+    channels = [
+        _score_channel(reference, output, rate, set(keys), snr_loss_limit_db)
+        for reference, output in zip(x.T, y.T, strict=True)
+        if not is_silent(reference)
+    ]
+    if not channels:
+        raise AudioError("the reference is silent, so there is nothing to score against")
+    return {key: snr(x, y) if key == "snr" else fmean(one[key] for one in channels) for key in keys}
+
+
+def _check_length(name: str, signal: Signal, rate: int) -> None:
+    if len(signal) < MIN_SECONDS * rate:
+        raise AudioError(
+            f"{name} is too short to score: {len(signal) / rate:.3f} s, under {MIN_SECONDS} s"
+        )
+
+
+def _score_channel(
+    clean: Signal, processed: Signal, rate: int, keys: set[str], snr_loss_limit_db: float
+) -> dict[str, float]:
+    composite = bool(keys & pesq.COMPOSITES)
+    resampled = rate != pesq.pesq_rate(rate)
+    if composite:
+        keys = keys | {"pesq"} | (set() if resampled else pesq.COMPOSITE_PARTS)
+
+    scores = segmental_scores([(clean, processed)], rate, keys & SEGMENTAL.keys())
+    scores |= stoi_scores(clean, processed, rate, keys)
+    scores |= pesq.pesq_scores(clean, processed, rate, keys)
+    if "si_sdr" in keys:
+        scores["si_sdr"] = si_sdr(clean, processed)
+    if "sdr" in keys:
+        scores["sdr"] = sdr(clean, processed)
+    if "snr_loss" in keys:
+        scores["snr_loss"] = snr_loss(clean, processed, rate, snr_loss_limit_db)
+    if composite:
+        parts = scores
+        if resampled:  # the regression holds only at PESQ's rates
+            pieces = (segment[:2] for segment in pesq.pesq_segments(clean, processed, rate))
+            parts = segmental_scores(pieces, pesq.pesq_rate(rate), pesq.COMPOSITE_PARTS)
+        scores |= pesq.composites(scores["pesq"], rate, parts)
+    return scores
