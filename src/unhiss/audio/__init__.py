@@ -1,0 +1,42 @@
+"""Sound in files and pipes: read whole, written atomically, in bounded memory.
+
+PyAV is slow to import, so the names that need it load on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from unhiss.audio.arrays import read, write
+from unhiss.audio.files import atomic
+from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm
+from unhiss.audio.resampling import resample
+
+if TYPE_CHECKING:
+    from unhiss.audio.reader import Reader
+    from unhiss.audio.rewriting import Filter, Written, output_path, rewrite
+    from unhiss.audio.writer import Writer
+else:
+    _MODULES = {"Reader": "reader", "Writer": "writer"} | dict.fromkeys(
+        ["Filter", "Written", "output_path", "rewrite"], "rewriting"
+    )
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+__all__ = [
+    "MEDIA_EXTENSIONS",
+    "Filter",
+    "RawPcm",
+    "Reader",
+    "Writer",
+    "Written",
+    "atomic",
+    "output_path",
+    "read",
+    "resample",
+    "rewrite",
+    "write",
+]

@@ -1,0 +1,58 @@
+"""Output files that appear whole or not at all, and errors that name their file."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from unhiss.errors import FileError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
+    """Give a hidden, empty file beside `path`, which becomes `path` if the block succeeds.
+
+    Otherwise it is removed, and an older `path` stays as it was. An `OSError` becomes a
+    `FileError` that names `path`.
+
+        with atomic("scores.csv") as partial:
+            partial.write_text(table, encoding="utf-8")
+    """
+    with os_errors(path, "written"):
+        final = Path(os.path.realpath(path))  # a link keeps pointing at the file
+        _check_replaceable(path, overwrite)
+        partial = final.with_name(f".unhiss-{os.urandom(6).hex()}.part")
+        try:
+            partial.touch(exist_ok=False)
+            if final.exists():
+                shutil.copymode(final, partial)
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            _check_replaceable(path, overwrite)
+            partial.replace(final)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+
+@contextmanager
+def os_errors(name: object, verb: str) -> Iterator[None]:
+    """Turn the system's refusals into `FileError`. A closed pipe is the caller's to handle."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cause = str(error.strerror or error).lower()
+        raise FileError(f"{name}: cannot be {verb}: {cause}") from error
+
+
+def _check_replaceable(path: PathLike, overwrite: bool) -> None:
+    if Path(path).exists() and not Path(path).is_file():
+        raise FileError(f"{path}: is a folder or a device; name a file to write")
+    if not overwrite and os.path.lexists(path):
+        raise FileError(f"{path}: already exists; choose another name, or pass --overwrite")

@@ -1,0 +1,56 @@
+"""A new audio file, block by block."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+import av
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from unhiss.audio.encoder import Encoder, open_output
+from unhiss.audio.encoding import choose_encoding
+from unhiss.audio.files import PathLike, atomic
+from unhiss.audio.formats import named_format
+from unhiss.audio.source import Sound
+from unhiss.dsp.samples import as_samples, check_channels, check_rate
+
+
+class Writer:
+    """Writes at `rate` hertz in the format that the extension names. Use it in a `with` block.
+
+    The file appears, replacing any older one, when the block ends without an error. `dtype`
+    sets the depth, where the format has a choice.
+    """
+
+    def __init__(
+        self, path: PathLike, rate: int, channels: int, *, dtype: DTypeLike = np.float32
+    ) -> None:
+        self._path, self._channels = Path(path), check_channels(channels)
+        self._form = named_format(self._path)
+        bits = 8 * np.dtype(dtype).itemsize
+        depth = f"s{min(bits, 32)}"
+        if np.dtype(dtype).kind == "f":
+            depth = "f64" if bits > 32 else "f32"
+        layout = av.AudioLayout(f"{self._channels} channels")
+        self._sound = Sound(check_rate(rate), layout, "pcm_s64le", depth)
+
+    def __enter__(self) -> Self:
+        name = str(self._path)
+        with ExitStack() as cleanup:
+            partial = cleanup.enter_context(atomic(self._path))
+            output = cleanup.enter_context(open_output(partial, name, self._form))
+            encoding = choose_encoding(self._sound, self._form)
+            self._encoder = Encoder(output, name, encoding, self._sound.rate)
+            cleanup.push(lambda failure, *_: None if failure else self._encoder.finish())
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def write(self, block: ArrayLike) -> None:
+        """Append `(samples,)` or `(samples, channels)`, floats or integer PCM."""
+        samples, layout = as_samples(block, self._channels)
+        exact = np.asarray(block)  # float32 would round 32-bit integers and doubles
+        self._encoder.write(exact.T if layout.channels_first else exact.reshape(samples.shape))
+
+    def __exit__(self, *exception: Any) -> None:
+        self._cleanup.__exit__(*exception)
