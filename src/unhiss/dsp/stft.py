@@ -1,0 +1,187 @@
+"""A streaming short-time Fourier transform that scales each bin and adds the frames back up."""
+
+import functools
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+from unhiss.dsp.kernel import f32, inline, kernel
+from unhiss.dsp.samples import Floats
+
+Window = Literal["sqrt-hann", "hann", "hamming"]
+Spectra = NDArray[np.complex64]
+
+_BATCH_SAMPLES = 32_768  # of frames at once, so that they stay in the cache between passes
+
+
+class Stft:
+    """Filters `(channels, samples)` by gains that depend on each frame's power spectrum.
+
+    All channels get the same gains, so that a talker stays where they were. What the gains take
+    away is subtracted from the input, so a gain of 1 returns it exactly. Each frame's mean is
+    taken out before the transform, lest a DC offset leak into every bin; `mean_gain` of it stays.
+    """
+
+    def __init__(
+        self, size: int, hop: int, window: Window, channels: int, mean_gain: float = 0.0
+    ) -> None:
+        self.size, self.hop = size, hop
+        self._analysis, self._synthesis = _windows(window, size, hop)
+        self._mean_loss = f32(1 - mean_gain)
+        self._held = np.zeros((channels, size - hop), np.float32)
+        self._overlap = np.zeros_like(self._held)
+        self._padding = size - hop
+
+    def filter(self, block: Floats, gains_for: Callable[[Floats], Floats]) -> Floats:
+        """The samples that `block` completes, given a function of `(frames, bins)` power.
+
+        The output has no delay, but its end trails the input's by up to `size - 1` samples.
+        """
+        channels, overlap = self._overlap.shape
+        samples = np.empty((channels, self._held.shape[1] + block.shape[1]), np.float32)
+        np.concatenate([self._held, block], axis=1, out=samples)
+        count = (samples.shape[1] - overlap) // self.hop
+        done = count * self.hop
+        removed = np.zeros((channels, done + overlap), np.float32)
+        removed[:, :overlap] = self._overlap
+        batch = max(_BATCH_SAMPLES // (self.size * channels), 4)
+        for first in range(0, count, batch):
+            self._filter_frames(
+                samples, first * self.hop, min(batch, count - first), gains_for, removed
+            )
+        self._held, self._overlap = samples[:, done:].copy(), removed[:, done:].copy()
+        padding = min(self._padding, done)
+        self._padding -= padding
+        output = removed[:, padding:done]
+        return np.subtract(samples[:, padding:done], output, out=output)
+
+    def power(self, samples: Floats) -> Floats:
+        """The `(frames, bins)` power of the whole frames in `samples`, apart from the stream."""
+        count = max((samples.shape[1] - self.size) // self.hop + 1, 0)
+        return self._analyse(np.ascontiguousarray(samples).copy(), 0, count)[2]
+
+    def _analyse(self, samples: Floats, start: int, count: int) -> tuple[Spectra, Floats, Floats]:
+        frames = np.empty((count, len(samples), self.size), np.float32)
+        means = np.empty(frames.shape[:2], np.float32)
+        _cut_frames(samples, start, self.hop, self._analysis, frames, means)
+        spectra = scipy.fft.rfft(frames)
+        power = np.zeros((count, spectra.shape[2]), np.float32)
+        _add_power(spectra, power)
+        return spectra, means, power
+
+    def _filter_frames(
+        self,
+        samples: Floats,
+        start: int,
+        count: int,
+        gains_for: Callable[[Floats], Floats],
+        removed: Floats,
+    ) -> None:
+        spectra, means, power = self._analyse(samples, start, count)
+        _keep_what_is_removed(spectra.view(np.float32), gains_for(power))
+        frames = scipy.fft.irfft(spectra, self.size)
+        means *= self._mean_loss
+        _overlap_add(
+            frames, means, self._analysis, self._synthesis, samples, start, self.hop, removed
+        )
+
+
+@functools.cache
+def fast_length(samples: float) -> int:
+    """The nearest length with no prime factor above 5."""
+    whole = max(round(samples), 1)
+    below = scipy.fft.prev_fast_len(whole, real=True)
+    above = scipy.fft.next_fast_len(whole, real=True)
+    return int(below if samples - below < above - samples else above)
+
+
+@functools.cache
+def _windows(name: Window, size: int, hop: int) -> tuple[Floats, Floats]:
+    """The analysis window, of unit sum, and the synthesis window that undoes it."""
+    cosine = np.cos(2 * np.pi * (np.arange(size) + 0.5) / size)
+    hann, flat = 0.5 - 0.5 * cosine, np.ones(size)
+    analysis, synthesis = {
+        "sqrt-hann": (np.sqrt(hann), np.sqrt(hann)),
+        "hann": (hann, flat),
+        "hamming": (0.54 - 0.46 * cosine, flat),
+    }[name]
+    analysis = analysis / analysis.sum()
+    synthesis = synthesis / np.tile((analysis * synthesis).reshape(-1, hop).sum(0), size // hop)
+    return analysis.astype(np.float32), synthesis.astype(np.float32)
+
+
+@inline
+def _support(frame: Floats) -> tuple[int, int]:
+    """The part of a frame that is left without the digital silence at its ends."""
+    first, stop = 0, len(frame)
+    while first < stop and frame[first] == 0.0:
+        first += 1
+    while stop > first and frame[stop - 1] == 0.0:
+        stop -= 1
+    return first, stop
+
+
+@kernel
+def _cut_frames(
+    samples: Floats, start: int, hop: int, window: Floats, frames: Floats, means: Floats
+) -> None:
+    count, channels, size = frames.shape
+    for t in range(count):
+        for channel in range(channels):
+            frame = samples[channel, start + t * hop : start + t * hop + size]
+            first, stop = _support(frame)
+            sound, weights, cut = frame[first:stop], window[first:stop], frames[t, channel]
+            total, weight = 0.0, 1e-30
+            for n in range(len(sound)):
+                # The window squared leaks far less of a low voice into the mean.
+                total += sound[n] * weights[n] * weights[n]
+                weight += weights[n] * weights[n]
+            means[t, channel] = mean = total / weight
+            for n in range(size):
+                cut[n] = (frame[n] - mean) * window[n] if first <= n < stop else 0.0
+
+
+@kernel
+def _add_power(spectra: Spectra, power: Floats) -> None:
+    count, channels, bins = spectra.shape
+    for t in range(count):
+        for channel in range(channels):
+            for k in range(bins):
+                y = spectra[t, channel, k]
+                power[t, k] += y.real * y.real + y.imag * y.imag
+
+
+@kernel
+def _keep_what_is_removed(parts: Floats, gains: Floats) -> None:
+    for t in range(len(parts)):
+        for channel in range(parts.shape[1]):
+            for k in range(gains.shape[1]):
+                loss = 1.0 - gains[t, k]
+                parts[t, channel, 2 * k] *= loss
+                parts[t, channel, 2 * k + 1] *= loss
+
+
+@kernel
+def _overlap_add(
+    frames: Floats,
+    means: Floats,
+    analysis: Floats,
+    synthesis: Floats,
+    samples: Floats,
+    start: int,
+    hop: int,
+    out: Floats,
+) -> None:
+    count, channels, size = frames.shape
+    for t in range(count):
+        at = start + t * hop
+        for channel in range(channels):
+            # Nothing spreads past the input's support, so zeros stay zeros.
+            first, stop = _support(samples[channel, at : at + size])
+            frame, mean, into = frames[t, channel], means[t, channel], out[channel, at : at + size]
+            for n in range(size):
+                sample = (frame[n] + mean * analysis[n]) * synthesis[n]
+                into[n] += sample if first <= n < stop else 0.0

@@ -1,0 +1,39 @@
+"""Enhancing a recording that is held in memory."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from unhiss.dsp.samples import Audio, Floats, as_samples
+from unhiss.enhancement.catalogue import find_method
+from unhiss.enhancement.look_ahead import LookAhead
+from unhiss.enhancement.method import Method
+from unhiss.enhancement.pipeline import Pipeline
+
+_BLOCK_SAMPLES = 1 << 18
+
+
+def enhance(
+    audio: ArrayLike,
+    rate: int,
+    *,
+    method: str | Method = "auto",
+    max_reduction_db: float | None = None,
+) -> Audio:
+    samples, layout = as_samples(audio)
+    pipeline = Pipeline(
+        find_method(method), rate, samples.shape[1], max_reduction_db=max_reduction_db
+    )
+    if max_reduction_db == 0:
+        return np.array(audio)  # float32 would round a finer type
+    return layout.restore(run_whole(pipeline, samples))
+
+
+def run_whole(pipeline: Pipeline, samples: Floats) -> Floats:
+    """Float32 `(samples, channels)` through a new pipeline, looking ahead."""
+    stream, output, done = LookAhead(pipeline), np.empty_like(samples), 0
+    for start in range(0, len(samples), _BLOCK_SAMPLES):
+        block = stream.process(samples[start : start + _BLOCK_SAMPLES])
+        output[done : done + len(block)] = block
+        done += len(block)
+    output[done:] = stream.flush()
+    return output

@@ -1,0 +1,110 @@
+"""The methods that have names."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from unhiss.enhancement.method import Method
+from unhiss.errors import unknown_name
+from unhiss.stages import (
+    Bayesian,
+    Cochlear,
+    DecisionDirected,
+    Fixed,
+    Frames,
+    FrameSnr,
+    FrequencyWeighted,
+    Imcra,
+    MaskedCochlear,
+    PeakWeighted,
+    PresenceSmoothed,
+    PresenceWeighted,
+    SnrAdaptive,
+    Spp,
+    Wiener,
+)
+
+CLASSIC = Method(
+    noise=Spp(smoothing=0.88),
+    prior=DecisionDirected(smoothing=0.96, min_db=-20, quoted_hop=0.016),
+    gain=Bayesian(beta=0),
+    floor=Fixed(-25, low_cut_hz=70),
+)
+
+OM_LSA = Method(
+    frames=Frames(seconds=0.032, overlap=0.75, window="hamming"),
+    noise=Imcra(),
+    prior=DecisionDirected(smoothing=0.95, min_db=-18),
+    gain=Bayesian(beta=0),
+    floor=PresenceWeighted(),
+)
+
+MASKED_BETA = Method(
+    frames=Frames(seconds=0.020, overlap=0.75, window="hamming"),
+    noise=Imcra(),
+    prior=DecisionDirected(),
+    gain=Bayesian(alpha=PeakWeighted(), beta=MaskedCochlear()),
+    floor=PresenceSmoothed(),
+)
+
+
+def weighted_euclidean(weight: float = -1.0, shape: float = 1.0) -> Bayesian:
+    """The cost χ^p (χ − χ̂)² for `weight` p."""
+    return Bayesian(alpha=weight, beta=1, shape=shape)
+
+
+def weighted_cosh(weight: float = -0.5, shape: float = 1.0) -> Bayesian:
+    """The cost χ^p (χ/χ̂ + χ̂/χ − 1) for `weight` p."""
+    return Bayesian(alpha=weight - 1, beta=2, shape=shape)
+
+
+def _baseline(gain: Bayesian | Wiener, smoothing: float = 0.96) -> Method:
+    prior = DecisionDirected(smoothing, min_db=-25, quoted_hop=0.016)
+    return Method(noise=Spp(), prior=prior, gain=gain, floor=Fixed(-25))
+
+
+class Entry(NamedTuple):
+    method: Method
+    summary: str
+
+
+CATALOGUE = {
+    "auto": Entry(CLASSIC, "The best there is"),
+    "classic": Entry(CLASSIC, "The best without trained weights"),
+    "wiener": Entry(_baseline(Wiener()), "Wiener filter"),
+    "mmse": Entry(_baseline(Bayesian()), "MMSE amplitude (Ephraim and Malah 1984)"),
+    "log-mmse": Entry(_baseline(Bayesian(beta=0)), "MMSE log amplitude (Ephraim and Malah 1985)"),
+    "om-lsa": Entry(OM_LSA, "log-mmse under speech presence (Cohen and Berdugo 2001)"),
+    "log-mmse-ggd": Entry(
+        _baseline(Bayesian(beta=0, shape=0.8)), "log-mmse under a generalised Gamma prior"
+    ),
+    "beta-order": Entry(
+        _baseline(Bayesian(beta=FrameSnr())), "β by the frame's SNR (You, Koh and Rahardja 2005)"
+    ),
+    "we": Entry(_baseline(weighted_euclidean()), "Weighted Euclidean cost (Loizou 2005)"),
+    "we-chi": Entry(
+        _baseline(weighted_euclidean(shape=0.75)),
+        "we under a Chi prior (Trawicki and Johnson 2014)",
+    ),
+    "wcosh": Entry(_baseline(weighted_cosh()), "Weighted cosh cost (Loizou 2005)"),
+    "wcosh-chi": Entry(
+        _baseline(weighted_cosh(shape=0.88)), "wcosh under a Chi prior (Trawicki and Johnson 2014)"
+    ),
+    "weighted-beta": Entry(
+        _baseline(Bayesian(alpha=FrequencyWeighted(), beta=Cochlear())),
+        "α and β by frequency (Plourde and Champagne 2008)",
+    ),
+    "masked-beta": Entry(MASKED_BETA, "α, β and floor by masking (Parchami et al. 2015)"),
+    "masked-beta-ggd": Entry(
+        replace(MASKED_BETA, gain=Bayesian(PeakWeighted(), MaskedCochlear(), SnrAdaptive(1, 3))),
+        "masked-beta with the prior's shape by SNR (Parchami et al. 2015)",
+    ),
+}
+
+
+def find_method(method: str | Method) -> Method:
+    """The method of that name; a `Method` is returned as it is."""
+    if isinstance(method, Method):
+        return method
+    if not isinstance(method, str) or method not in CATALOGUE:
+        raise unknown_name("method", method, CATALOGUE)
+    return CATALOGUE[method].method

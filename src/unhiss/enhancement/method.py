@@ -1,0 +1,84 @@
+"""A method is a choice of stages."""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from unhiss.dsp.fastmath import clip
+from unhiss.dsp.kernel import f32, kernel
+from unhiss.stages import Bayesian, DecisionDirected, Fixed, Frames, Masking, Spp
+from unhiss.stages.base import (
+    LEAST_POWER,
+    LEAST_SNR,
+    MOST_SNR,
+    Floor,
+    Frame,
+    Gain,
+    NoiseTracker,
+    PriorSnr,
+    Step,
+)
+from unhiss.stages.settings import Range, Settings
+
+
+@dataclass(frozen=True)
+class Method(Settings):
+    """STFT → noise tracker → prior SNR → gain → floor → inverse STFT.
+
+    `masking` runs only if a stage uses it. The published gains pass 1 in bins that happen to be
+    weak; `max_gain` caps them. `max_posterior_snr` caps γ, as a power ratio.
+    """
+
+    frames: Frames = Frames()
+    noise: NoiseTracker = Spp()
+    prior: PriorSnr = DecisionDirected()
+    gain: Gain = Bayesian()
+    floor: Floor = Fixed()
+    masking: Masking = Masking()
+    max_gain: Annotated[float, Range(1, 1e6)] = 1.0
+    max_posterior_snr: Annotated[float, Range(1, MOST_SNR)] = float(MOST_SNR)
+
+    def start(self, frame: Frame, least_gain: float, noise: Step | None = None) -> list[Step]:
+        """Everything that happens to a frame, in order. `noise` stands in for the tracker."""
+        uses_masking = self.gain.uses_masking or self.floor.uses_masking
+        return [
+            *([noise] if noise else self.noise.start(frame)),
+            MeasurePosterior(f32(self.max_posterior_snr)),
+            *self.prior.start(frame),
+            *(self.masking.start(frame) if uses_masking else []),
+            *self.gain.start(frame),
+            CapGain(f32(self.max_gain)),
+            *self.floor.start(frame),
+            LimitGain(f32(least_gain), f32(1 if least_gain == 1 else self.max_gain)),
+        ]
+
+
+class MeasurePosterior(NamedTuple):
+    most: float
+
+    @kernel
+    def step(self, frame: Frame) -> None:
+        for k in range(len(frame.power)):
+            frame.noise_power[k] = noise = max(frame.noise_power[k], LEAST_POWER)
+            frame.posterior_snr[k] = clip(frame.power[k] / noise, LEAST_SNR, self.most)
+
+
+class CapGain(NamedTuple):
+    most: float
+
+    @kernel
+    def step(self, frame: Frame) -> None:
+        for k in range(len(frame.gain)):
+            frame.gain[k] = gain = min(frame.gain[k], self.most)
+            frame.last_speech_snr[k] = gain * gain * frame.posterior_snr[k]
+
+
+class LimitGain(NamedTuple):
+    least: float
+    most: float
+
+    @kernel
+    def step(self, frame: Frame) -> None:
+        for k in range(len(frame.gain)):
+            gain = clip(frame.gain[k], 1e-6, self.most)
+            frame.last_speech_power[k] = max(gain * gain * frame.power[k], LEAST_POWER)
+            frame.gain[k] = max(gain, self.least)
