@@ -37,20 +37,22 @@ class LengthWarning(UserWarning):
     """The signals differ in length by more than a delay explains; only the overlap was scored."""
 
 
-def overlap(clean: Signal, processed: Signal, rate: int, align: bool) -> tuple[Signal, Signal]:
-    """The stretch that two `(samples, channels)` signals share, warning of what was changed."""
+def warn_of_lengths(clean: Signal, processed: Signal, rate: int) -> None:
+    """Warn if so much of one signal will be cut that the other may be incomplete."""
     if abs(len(clean) - len(processed)) > MAX_DELAY_SECONDS * rate:
         lengths = (
             f"the reference lasts {len(clean) / rate:.2f} s and the processed signal "
             f"{len(processed) / rate:.2f} s; only their overlap was scored"
         )
         warnings.warn(LengthWarning(lengths), stacklevel=3)
-    if align:
-        loudest = np.argmax([energy(channel) for channel in clean.T])
-        if delay := find_delay(clean[:, loudest], processed[:, loudest], rate):
-            warnings.warn(DelayWarning(delay, rate), stacklevel=3)
-            clean, processed = clean[max(-delay, 0) :], processed[max(delay, 0) :]
-    return clean[: len(processed)], processed[: len(clean)]
+
+
+def remove_delay(clean: Signal, processed: Signal, rate: int) -> tuple[Signal, Signal]:
+    """Two `(samples, channels)` signals from where they start together, warning of a delay."""
+    loudest = np.argmax([energy(channel) for channel in clean.T])
+    if delay := find_delay(clean[:, loudest], processed[:, loudest], rate):
+        warnings.warn(DelayWarning(delay, rate), stacklevel=3)
+    return clean[max(-delay, 0) :], processed[max(delay, 0) :]
 
 
 def find_delay(clean: Signal, processed: Signal, rate: int) -> int:

@@ -12,7 +12,7 @@ from unhiss.errors import AudioError, SettingError
 from unhiss.measures import pesq
 from unhiss.measures.bss_eval import sdr
 from unhiss.measures.catalogue import choose_measures
-from unhiss.measures.delay import overlap
+from unhiss.measures.delay import remove_delay, warn_of_lengths
 from unhiss.measures.ratios import si_sdr, snr
 from unhiss.measures.segmental import SEGMENTAL, segmental_scores, snr_loss
 from unhiss.measures.signals import Signal, as_signal, is_silent, match_channels
@@ -20,6 +20,7 @@ from unhiss.measures.stoi import stoi_scores
 
 MIN_RATE = 8000  # the critical bands reach 4 kHz
 MIN_SECONDS = 0.25
+_LAST_FRAME_SECONDS = 0.05
 
 
 def score(
@@ -54,17 +55,23 @@ def score(
     x = match_channels(x, "the reference", y, "the processed signal")
     _check_length("the reference", x, rate)
     _check_length("the processed signal", y, rate)
-    x, y = overlap(x, y, rate, align)
-    _check_length("the overlap of the two signals", x, rate)
+    warn_of_lengths(x, y, rate)
+    if align:
+        x, y = remove_delay(x, y, rate)
+    y = y[: len(x)]
+    _check_length("the overlap of the two signals", y, rate)
 
     channels = [
         _score_channel(reference, output, rate, set(keys), snr_loss_limit_db)
         for reference, output in zip(x.T, y.T, strict=True)
-        if not is_silent(reference)
+        if not is_silent(reference[: len(y)])
     ]
     if not channels:
         raise AudioError("the reference is silent, so there is nothing to score against")
-    return {key: snr(x, y) if key == "snr" else fmean(one[key] for one in channels) for key in keys}
+    return {
+        key: snr(x[: len(y)], y) if key == "snr" else fmean(one[key] for one in channels)
+        for key in keys
+    }
 
 
 def _check_length(name: str, signal: Signal, rate: int) -> None:
@@ -75,8 +82,11 @@ def _check_length(name: str, signal: Signal, rate: int) -> None:
 
 
 def _score_channel(
-    clean: Signal, processed: Signal, rate: int, keys: set[str], snr_loss_limit_db: float
+    uncut: Signal, processed: Signal, rate: int, keys: set[str], snr_loss_limit_db: float
 ) -> dict[str, float]:
+    clean = uncut[: len(processed)]
+    # Many enhancers drop their last frame, and published PESQ scores keep it in the reference.
+    last_frame_dropped = len(uncut) - len(processed) <= _LAST_FRAME_SECONDS * rate
     composite = bool(keys & pesq.COMPOSITES)
     resampled = rate != pesq.pesq_rate(rate)
     if composite:
@@ -84,7 +94,7 @@ def _score_channel(
 
     scores = segmental_scores([(clean, processed)], rate, keys & SEGMENTAL.keys())
     scores |= stoi_scores(clean, processed, rate, keys)
-    scores |= pesq.pesq_scores(clean, processed, rate, keys)
+    scores |= pesq.pesq_scores(uncut if last_frame_dropped else clean, processed, rate, keys)
     if "si_sdr" in keys:
         scores["si_sdr"] = si_sdr(clean, processed)
     if "sdr" in keys:

@@ -13,6 +13,7 @@ Signal = NDArray[np.floating[Any]]
 Doubles = NDArray[np.float64]
 
 BLOCK_SAMPLES = 1 << 15
+_FAINTEST = 1e-15  # 300 dB under full scale; the square of much less would underflow
 
 
 def as_signal(audio: ArrayLike, name: str) -> tuple[Signal, Layout]:
@@ -41,7 +42,7 @@ def match_channels(signal: Signal, name: str, other: Signal, other_name: str) ->
 
 def is_silent(signal: Signal) -> bool:
     """Whether one channel holds nothing, or only a constant."""
-    return signal.size == 0 or bool(signal.max() == signal.min())
+    return signal.size == 0 or float(signal.max() - signal.min()) < _FAINTEST
 
 
 def peak(signal: Signal) -> float:
