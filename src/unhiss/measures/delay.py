@@ -13,7 +13,7 @@ _NEARBY_SECONDS = 0.05
 _MAIN_LOBE_SECONDS = 0.005
 _EMPTY_BAND = 1e-3  # of the mean cross-spectrum
 # In standard deviations of the correlation around the lag in question:
-_CERTAIN = 10
+_CERTAIN = 12  # unrelated talkers reach about 9
 _CLEARLY_BETTER = 4
 
 

@@ -8,11 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from unhiss.measures.bands import critical_band_filters
 from unhiss.measures.lpc import LinearPrediction
-from unhiss.measures.signals import Doubles, Signal, blocks, peak
+from unhiss.measures.signals import DIGITAL_SILENCE, Doubles, Signal, blocks, peak
 
 EPSILON = 2.0**-52
 _BLOCK_FRAMES = 256
-_DIGITAL_SILENCE = 1e-7  # of the reference's peak: under one step of 24-bit audio
 
 
 class Frames:
@@ -53,7 +52,7 @@ def hamming_20_ms(rate: int) -> Doubles:
 def frame_blocks(clean: Signal, processed: Signal, rate: int, window: Doubles) -> Iterator[Frames]:
     """Frames a quarter of a window apart, less those that are silent in both signals."""
     width, hop = len(window), len(window) // 4
-    silence = (_DIGITAL_SILENCE * peak(clean)) ** 2 * (window @ window)
+    silence = (DIGITAL_SILENCE * peak(clean)) ** 2 * (window @ window)
     step = _BLOCK_FRAMES * hop
     for pair in zip(blocks(clean, step, width), blocks(processed, step, width), strict=True):
         count = (len(pair[0]) - width) // hop  # one fewer than fit, as published scores have it

@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 
 from unhiss.errors import AudioError, import_extra
-from unhiss.measures.segments import Segment, segments
+from unhiss.measures.segments import Segment, segments, without_gaps
 from unhiss.measures.signals import Signal, is_silent, peak
 
 Band = Literal["narrowband", "wideband"]
@@ -36,7 +36,8 @@ def pesq_rate(rate: int) -> int:
 
 def pesq_segments(clean: Signal, processed: Signal, rate: int) -> Iterator[Segment]:
     """The pair at `pesq_rate`, in pieces that are safe for the C code."""
-    for segment in segments(clean, processed, rate, _MAX_SECONDS):
+    # PESQ would count padding as perfect speech.
+    for segment in segments(*without_gaps(clean, processed, rate), rate, _MAX_SECONDS):
         if rate == pesq_rate(rate):
             yield segment
         else:
@@ -72,6 +73,8 @@ def _mean_mos(clean: Signal, processed: Signal, rate: int, band: Band) -> float:
     mode = "nb" if band == "narrowband" else "wb"
     scores, weights = [], []
     for x, y, weight in pesq_segments(clean, processed, rate):
+        if is_silent(x):
+            continue
         try:
             # PESQ sets each signal's level itself: silence would give NaN, and a whisper underflow.
             if is_silent(y):

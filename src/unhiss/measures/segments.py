@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unhiss.measures.signals import Signal, energy_envelope
+from unhiss.measures.signals import DIGITAL_SILENCE, Signal, energy_envelope, peak
 
 _STEP_SECONDS = 0.1
+_GAP_STEP_SECONDS = 0.01
+_SHORTEST_GAP_STEPS = 50
 _SPEECH_RANGE = 1e-4  # 40 dB under the loudest step, as in STOI
 _SLACK = 0.15  # how far a cut may move to find a pause, as a share of the longest segment
 
@@ -20,6 +22,20 @@ class Segment(NamedTuple):
     clean: Signal
     processed: Signal
     weight: float
+
+
+def without_gaps(clean: Signal, processed: Signal, rate: int) -> tuple[Signal, Signal]:
+    """The pair less every stretch of half a second or more that is digital silence in both."""
+    from scipy.ndimage import binary_opening
+
+    step = int(_GAP_STEP_SECONDS * rate)
+    levels = energy_envelope(clean[: len(processed)], step) + energy_envelope(processed, step)
+    silent = levels <= step * (DIGITAL_SILENCE * peak(clean)) ** 2
+    gaps = binary_opening(silent, np.ones(_SHORTEST_GAP_STEPS))
+    if not gaps.any():
+        return clean, processed
+    keep = np.pad(np.repeat(~gaps, step), (0, len(clean) - len(gaps) * step), mode="edge")
+    return clean[keep], processed[keep[: len(processed)]]
 
 
 def segments(clean: Signal, processed: Signal, rate: int, max_seconds: float) -> Iterator[Segment]:

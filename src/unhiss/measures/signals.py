@@ -13,6 +13,7 @@ Signal = NDArray[np.floating[Any]]
 Doubles = NDArray[np.float64]
 
 BLOCK_SAMPLES = 1 << 15
+DIGITAL_SILENCE = 1e-7  # of the reference's peak: under one step of 24-bit audio
 _FAINTEST = 1e-15  # 300 dB under full scale; the square of much less would underflow
 
 
