@@ -17,7 +17,7 @@ from unhiss.errors import FileError
 
 # These describe the old encoding, not the recording.
 _STALE_TAG = re.compile(
-    r"(?i)(encoder|duration|bps|number_of_\w+|_statistics_\w+|itunsmpb|major_brand|minor_version"
+    r"(?i)(encoder|software|duration|bps|number_of_\w+|_statistics_\w+|itunsmpb|major_brand|minor_version"
     r"|compatible_brands|vendor_id|sample_\w+)(-\w+)?"
 )
 _BROADCAST_WAV_TAGS = {  # FFmpeg reads these under one name and writes them from another
@@ -26,7 +26,9 @@ _BROADCAST_WAV_TAGS = {  # FFmpeg reads these under one name and writes them fro
     "date": "origination_date",
     "creation_time": "origination_time",
 }
-_HOLD_COVERS = ("mp3", "flac", "aiff", "ipod", "mp4")
+_HOLD_COVERS = {"mp4": ("jpeg", "png")} | dict.fromkeys(
+    ["mp3", "flac", "aiff"], ("jpeg", "png", "bmp", "gif", "tiff", "webp")
+)
 
 
 class Companions:
@@ -41,7 +43,7 @@ class Companions:
         if source.sound.demuxer == "ogg":  # where tags belong to the stream
             self._tags |= _fresh(source.stream.metadata)
         output.container.metadata.update(self._tags)
-        source.on_other_packet = self._copy_packet
+        source.decoding.on_other_packet = self._copy_packet
 
     def add_before_sound(self) -> None:
         for stream in list(self._source.container.streams)[: self._source.stream.index]:
@@ -120,8 +122,8 @@ class Companions:
 
     def _add_cover(self, stream: Stream) -> None:
         form, container = self._output.form, self._output.container
-        kind = "png" if stream.codec_context and stream.codec_context.name == "png" else "jpeg"
-        if form.muxer in _HOLD_COVERS and stream.codec_context:
+        kind = stream.codec_context.name.replace("mjpeg", "jpeg") if stream.codec_context else ""
+        if form.muxer in _HOLD_COVERS and kind in _HOLD_COVERS[form.muxer]:
             self._copies[stream.index] = self._copy_of(stream, container)
         elif form.muxer == "matroska":
             name = stream.metadata.get("filename", f"cover.{kind}")

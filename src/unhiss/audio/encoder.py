@@ -36,6 +36,8 @@ class Output:
         if isinstance(target, Path):
             sink: Any = f"file:{target}"
             options |= _MUXER_OPTIONS.get(form.muxer, {})
+            if form.muxer == "mp4" and not form.video:
+                options["brand"] = "M4A "
         else:
             sink = SimpleNamespace(write=self._muxed.append)
             options["flush_packets"] = "1"
@@ -74,7 +76,8 @@ class Encoder:
     def __init__(self, output: Output, name: str, encoding: Encoding, rate: int) -> None:
         self._output, self._encoding = output, encoding
         self.jumps: deque[tuple[float, float]] = deque()
-        self._samples = self._shift = 0
+        self._samples = self._to_skip = encoding.skip
+        self._shift = 0
         self._last_pts = -(2**62)
         channels = encoding.layout.nb_channels
         self._resampler = None
@@ -114,6 +117,7 @@ class Encoder:
         self._mux(self.stream.encode(None))
 
     def _encode(self, block: Audio) -> None:
+        block, self._to_skip = block[self._to_skip :], max(0, self._to_skip - len(block))
         if not len(block):
             return
         sample_format = self._encoding.sample_format
@@ -131,7 +135,7 @@ class Encoder:
     def _mux(self, packets: "list[av.Packet[Any]]") -> None:
         rate = self._encoding.rate
         for packet in packets:
-            if packet.pts is not None and packet.size:
+            if packet.pts is not None:
                 middle = max(packet.pts + (packet.duration or 0) / 2, 0) / rate
                 while self.jumps and self.jumps[0][0] <= middle + 0.001:
                     self._shift = round(self.jumps.popleft()[1] * rate)

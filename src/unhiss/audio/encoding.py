@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 import av
 
-from unhiss.audio.formats import Format
+from unhiss.audio.formats import MPEG_1_KBITS, MPEG_2_KBITS, Format
 from unhiss.audio.source import Sound
 
 _ENCODERS = {"mp3": "libmp3lame", "opus": "libopus", "vorbis": "libvorbis"}
 _DEFAULT_BITS_PER_CHANNEL = 96_000
-_MPEG_1_KBITS = (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
-_MPEG_2_KBITS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
-_AC3_KBITS = (*_MPEG_1_KBITS, 384, 448, 512, 576, 640)
+_AC3_KBITS = (*MPEG_1_KBITS, 384, 448, 512, 576, 640)
+_ENCODER_DELAYS = {"aac": 1024, "mp3": 1105, "mp2": 481, "ac3": 256, "eac3": 256}  # samples
 _SAMPLE_FORMATS = {  # in order of preference
     "s8": ("u8", "s16"),
     "s16": ("s16", "s32"),
@@ -32,6 +31,7 @@ class Encoding:
     sample_format: av.AudioFormat
     bits: int
     options: dict[str, str]
+    skip: int  # samples at the start that the encoder's own delay replaces
 
 
 def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = int) -> Encoding:
@@ -47,7 +47,9 @@ def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = in
     bits, options = sample_format.bits, {}
     if name == "flac" and sound.depth == "s32":
         options = {"bits_per_raw_sample": "32", "strict": "experimental"}
-    elif bits == 32 and (name in ("flac", "alac") or "24" in name or sound.depth == "s24"):
+    elif sample_format.packed.name == "s32" and (
+        name in ("flac", "alac") or "24" in name or sound.depth == "s24"
+    ):
         bits, options = 24, {"bits_per_raw_sample": "24"}
     elif name.startswith("adpcm_") and sound.block_align.bit_count() == 1:
         options = {"block_size": str(sound.block_align)}
@@ -62,13 +64,20 @@ def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = in
             options["mapping_family"] = "255"
     elif "channels" in layout.name and channels <= (2 if name.startswith("pcm_") else 8):
         layout = av.AudioLayout(f"{channels}c")  # the usual one for that many
-    return Encoding(codec, rate, layout, sample_format, bits, options)
+
+    # Where a container cannot mark the delay, the source starts with its own. Two would add up.
+    unmarked = form.muxer in ("adts", "ac3", "mp2", "avi", "flv", "mpegts", "wav")
+    same = name == sound.codec and form.demuxer == sound.demuxer
+    skip = _ENCODER_DELAYS.get(name, 0) if unmarked and same else 0
+    return Encoding(codec, rate, layout, sample_format, bits, options, skip)
 
 
 def _codec(sound: Sound, form: Format) -> av.Codec:
     names = [sound.codec] if sound.codec in form.codecs or _stays(sound, form) else []
-    depth = "pcm_u8" if sound.depth == "s8" else f"pcm_{sound.depth}"
-    names += [name for name in form.codecs if name.startswith((depth, f"pcm_{sound.depth}"))]
+    nearest = ("pcm_u8", "pcm_s8") if sound.depth == "s8" else (f"pcm_{sound.depth}",)
+    nearest += ("opus",) if sound.codec == "vorbis" else ()
+    names += [name for name in form.codecs if name.startswith(nearest)]
+    names += [name for name in form.codecs if name.startswith("pcm_s16")]
     for name in names:
         try:
             codec = av.Codec(_ENCODERS.get(name, name), "w")
@@ -98,8 +107,9 @@ def _bit_rate(name: str, sound: Sound, rate: int, measure: Callable[[], int]) ->
     else:
         wanted = max(source, default)
     if name in ("mp3", "mp2", "ac3"):
-        steps = _AC3_KBITS if name == "ac3" else _MPEG_1_KBITS if rate > 24_000 else _MPEG_2_KBITS
-        return 1000 * next((step for step in steps if 1000 * step >= wanted), steps[-1])
+        steps = _AC3_KBITS if name == "ac3" else MPEG_1_KBITS if rate > 24_000 else MPEG_2_KBITS
+        enough = (k for k in steps if 1000 * k >= wanted and (k != 40 or name == "mp3"))
+        return 1000 * next(enough, steps[-1])
     if name == "opus":
         return min(-int(-wanted // 400) * 400, 256_000 * channels)  # whole bytes in 20 ms
     return int(wanted)

@@ -29,7 +29,7 @@ class Format:
 WAV = Format("wav", (*_pcm("le", "pcm_u8"), "pcm_mulaw", "pcm_alaw"), "wav")
 _AIFF = Format("aiff", _pcm("be", "pcm_s8"), "aiff")
 _OGG = Format("ogg", ("opus", "vorbis"), "ogg")
-_M4A = Format("ipod", ("aac", "alac"), "mov")
+_M4A = Format("mp4", ("aac", "alac"), "mov")
 _MP4 = Format("mp4", ("aac", "mp3", "ac3", "eac3", "alac"), "mov", video=True)
 _MKA = Format("matroska", ("flac", "aac", "mp3", "opus", "vorbis", "ac3", "eac3"), "matroska")
 _WEBM = Format("webm", ("opus", "vorbis"), "matroska", video=True)
@@ -83,6 +83,9 @@ MEDIA_EXTENSIONS = frozenset(FORMATS.keys() | READ_ONLY.keys())
 
 # Playlists and other formats that refer to further files are not among these.
 DEMUXERS = {form.demuxer for form in FORMATS.values()} | {name for name, _ in READ_ONLY.values()}
+
+MPEG_1_KBITS = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
+MPEG_2_KBITS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 RAW_BYTES = {"u8": 1, "s8": 1, "mulaw": 1, "alaw": 1} | {
     f"{kind}{order}": int(kind[1:]) // 8

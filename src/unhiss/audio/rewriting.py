@@ -138,7 +138,7 @@ def _prepare(
     encoder = Encoder(output, name, encoding, reader.rate)
     companions.add_after_sound(encoder.stream)
     if form.timed and companions.any_timed:
-        encoder.jumps = source.jumps
+        encoder.jumps = source.decoding.jumps
     return encoder, companions
 
 
