@@ -13,6 +13,7 @@ from av.stream import Disposition, Stream
 
 from unhiss.audio.container import ContainerSource, open_container
 from unhiss.audio.encoder import Output
+from unhiss.audio.files import refused
 from unhiss.errors import FileError
 
 # These describe the old encoding, not the recording.
@@ -142,7 +143,7 @@ class Companions:
             try:
                 self._output.container.mux_one(packet)
             except av.FFmpegError as error:  # or the reader would take it for damage
-                raise OSError(error.errno, error.strerror) from error
+                raise refused(self._name, "written", error) from error
 
     def _note_left_out(self, what: str) -> None:
         self.notes.append(f"Left out {what}, which this format cannot be given.")

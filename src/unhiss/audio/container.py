@@ -18,6 +18,8 @@ from unhiss.errors import FileError
 
 BLOCK_SAMPLES = 2**15
 _PADDING_BYTES = 4096  # up to a disk block may follow a WAV file's sound
+# Looking for other formats inside PCM would take longer than decoding it.
+_PLAIN_WAV_OPTIONS = {"max_size": "16384", "max_probe_packets": "1", "probesize": "32"}
 
 
 def open_container(file: BinaryIO, **options: str) -> InputContainer:
@@ -101,7 +103,8 @@ class ContainerSource:
             damage.peek(self._file, end, TRAILER_BYTES)
         )
         self._empty = not header.data_bytes and not understated
-        return {"ignore_length": str(int(understated or extra < 0)), "max_size": str(2**17)}
+        options = {"ignore_length": str(int(understated or extra < 0))}
+        return options | _PLAIN_WAV_OPTIONS if header.sample_format else options
 
     def _main_stream(self) -> av.AudioStream:
         streams = self.container.streams.audio

@@ -47,10 +47,12 @@ class Decoding:
 
     def frames(self) -> Iterator[av.AudioFrame]:
         rate, channels = self._sound.rate, self._sound.layout.nb_channels
-        tick, ahead = float(self._stream.time_base or 0), None
+        tick, ahead, first = float(self._stream.time_base or 0), None, None
         try:
             for frame in self._decode():
-                if frame.sample_rate != rate or frame.layout.nb_channels != channels:
+                first = first or frame
+                same = frame.layout == first.layout and frame.format.name == first.format.name
+                if not same or frame.sample_rate != rate or frame.layout.nb_channels != channels:
                     raise FileError(
                         f"{self._name}: changes its rate or channels at {self._seconds:.2f} s, or "
                         "is damaged there; convert it with ffmpeg first"
@@ -150,7 +152,7 @@ class Decoding:
         if count < stated - 1:  # encoders differ on whether the Xing frame counts
             each = self._stream.codec_context.frame_size / self._sound.rate
             raise damage.cut_short(self._name, (stated - count) * each, stated * each)
-        if count <= (stated or count) and damage.mp3_frame_is_torn(data, self._sound.rate):
+        if not stated and damage.mp3_frame_is_torn(data, self._sound.rate):
             raise damage.damaged(self._name, self._seconds)
 
     def _check_structure(self) -> None:

@@ -15,6 +15,7 @@ from av.audio.frame import format_dtypes
 from av.container import OutputContainer
 
 from unhiss.audio.encoding import Encoding
+from unhiss.audio.files import refused
 from unhiss.audio.formats import Format
 from unhiss.dsp.samples import Audio, from_float, to_float
 from unhiss.errors import FileError
@@ -62,7 +63,7 @@ def open_output(target: Path | BinaryIO, name: str, form: Format) -> Iterator[Ou
         output.container.close()
         output.send()
     except av.FFmpegError as error:
-        raise FileError(f"{name}: cannot be written: {str(error.strerror).lower()}") from error
+        raise refused(name, "written", error) from error
     finally:
         with suppress(av.FFmpegError):
             output.container.close()

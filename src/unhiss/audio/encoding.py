@@ -74,9 +74,9 @@ def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = in
 
 def _codec(sound: Sound, form: Format) -> av.Codec:
     names = [sound.codec] if sound.codec in form.codecs or _stays(sound, form) else []
-    nearest = ("pcm_u8", "pcm_s8") if sound.depth == "s8" else (f"pcm_{sound.depth}",)
-    nearest += ("opus",) if sound.codec == "vorbis" else ()
-    names += [name for name in form.codecs if name.startswith(nearest)]
+    nearest = ["pcm_u8", "pcm_s8"] if sound.depth == "s8" else [f"pcm_{sound.depth}"]
+    nearest += ["opus"] if sound.codec == "vorbis" else []
+    names += [name for name in form.codecs if name.startswith(tuple(nearest))]
     names += [name for name in form.codecs if name.startswith("pcm_s16")]
     for name in names:
         try:

@@ -47,8 +47,12 @@ def os_errors(name: object, verb: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        cause = str(error.strerror or error).lower()
-        raise FileError(f"{name}: cannot be {verb}: {cause}") from error
+        raise refused(name, verb, error) from error
+
+
+def refused(name: object, verb: str, error: Exception) -> FileError:
+    cause = str(getattr(error, "strerror", None) or error).lower()
+    return FileError(f"{name}: cannot be {verb}: {cause}")
 
 
 def _check_replaceable(path: PathLike, overwrite: bool) -> None:
