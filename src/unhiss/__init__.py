@@ -1,9 +1,30 @@
-"""Take the noise out of speech."""
+"""Take the noise out of speech, separate talkers, estimate SNR and score quality."""
 
+from unhiss import stages
+from unhiss.audio import read, write
 from unhiss.dsp.bayesian_gain import gain
 from unhiss.enhancement.arrays import enhance
+from unhiss.enhancement.configuring import configure, describe
+from unhiss.enhancement.files import enhance_file
 from unhiss.enhancement.live import Enhancer
 from unhiss.enhancement.method import Method
+from unhiss.enhancement.tracing import trace
 from unhiss.errors import UnhissError
+from unhiss.measures import mix, score
 
-__all__ = ["Enhancer", "Method", "UnhissError", "enhance", "gain"]
+__all__ = [
+    "Enhancer",
+    "Method",
+    "UnhissError",
+    "configure",
+    "describe",
+    "enhance",
+    "enhance_file",
+    "gain",
+    "mix",
+    "read",
+    "score",
+    "stages",
+    "trace",
+    "write",
+]

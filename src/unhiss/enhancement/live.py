@@ -1,11 +1,14 @@
 """Enhancing a live stream."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.dsp.samples import Audio, Layout, as_samples
+from unhiss.dsp.samples import Audio, Layout, as_samples, check_rate
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.method import Method
+from unhiss.enhancement.noise_sample import Noise, noise_samples
 from unhiss.enhancement.pipeline import Pipeline
 
 
@@ -28,9 +31,17 @@ class Enhancer:
         *,
         method: str | Method = "auto",
         max_reduction_db: float | None = None,
+        noise: Noise | None = None,
     ) -> None:
-        self._method, self._max_reduction_db = find_method(method), max_reduction_db
-        rehearsal = Pipeline(self._method, rate, channels, max_reduction_db=max_reduction_db)
+        self._start = functools.partial(
+            Pipeline,
+            find_method(method),
+            rate,
+            channels,
+            max_reduction_db=max_reduction_db,
+            noise=noise_samples(noise, check_rate(rate)),
+        )
+        rehearsal = self._start()
         rehearsal.process(np.eye(rehearsal.channels, 2 * rehearsal.latency, 1, np.float32))
         self.rate, self.channels = rehearsal.rate, rehearsal.channels
         self.latency = rehearsal.latency
@@ -38,7 +49,7 @@ class Enhancer:
         self.reset()
 
     def process(self, block: ArrayLike) -> Audio:
-        """As many samples as `block` has, in its layout. A block that is refused changes nothing."""
+        """As many samples as `block` has, in its layout. A refused block changes nothing."""
         samples, self._layout = as_samples(block, self.channels)
         ready = np.concatenate([self._ready, self._pipeline.process(samples.T).T])
         self._ready = ready[len(samples) :].copy()
@@ -52,7 +63,5 @@ class Enhancer:
 
     def reset(self) -> None:
         """Forget the stream so far."""
-        self._pipeline = Pipeline(
-            self._method, self.rate, self.channels, max_reduction_db=self._max_reduction_db
-        )
+        self._pipeline = self._start()
         self._ready = np.zeros((self.latency, self.channels), np.float32)

@@ -63,16 +63,17 @@ class Pipeline:
         self._mutes = MuteDetector.start(frame, 0 if noise_power is None else noise_power.sum())
 
     def process(self, block: Floats) -> Floats:
-        output = self.stft.filter(block, self._gains)
+        output = self.stft.filter(block, self.gains)
         self._owed += block.shape[1] - output.shape[1]
         return output
 
     def flush(self) -> Floats:
         """The rest of the output. The stream is then over."""
         silence = np.zeros((self.channels, self.latency), np.float32)
-        return self.stft.filter(silence, self._gains)[:, : self._owed]
+        return self.stft.filter(silence, self.gains)[:, : self._owed]
 
-    def _gains(self, power: Floats) -> Floats:
+    def gains(self, power: Floats) -> Floats:
+        """The gains for the next `(frames, bins)` of power."""
         gains = np.ones_like(power)
         self._loop(self._steps, self.frame, power, self._mutes.mark(power), gains)
         self._observe(power, gains)

@@ -1,0 +1,49 @@
+"""The list of commands, and how any of them ends."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import NoReturn
+
+import typer
+
+from unhiss.cli import enhance, methods, mix
+from unhiss.cli.console import announce_compiling, say
+from unhiss.errors import UnhissError
+
+app = typer.Typer(
+    help="Take the noise out of speech, separate talkers, estimate SNR and score quality.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(enhance.enhance)
+app.command()(mix.mix)
+app.command()(methods.methods)
+
+
+def main() -> NoReturn:
+    """Run the command. Whatever bad input causes ends in one line and a non-zero status."""
+    # An exception lets `atomic` remove its partial file.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    warnings.showwarning = lambda message, *where, **file: say(str(message))
+    try:
+        with announce_compiling():
+            status = app(sys.argv[1:] or ["--help"], prog_name="unhiss", standalone_mode=False)
+            sys.stdout.flush()
+    except UnhissError as error:
+        _fail(str(error), 1)
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", 2)
+    except MemoryError:
+        _fail("out of memory", 1)
+    except BrokenPipeError:
+        os._exit(0)  # the reader has all that it wants, and a last flush would fail again
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(f"unhiss: {message}")
+    sys.exit(status)

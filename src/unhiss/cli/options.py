@@ -1,0 +1,54 @@
+"""Options that several commands share, and what their text means."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unhiss.enhancement.configuring import configure
+from unhiss.enhancement.method import Method
+from unhiss.enhancement.noise_sample import Noise
+from unhiss.errors import SettingError
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting or swap a stage, as in floor.level_db=-15 or noise=imcra.",
+    ),
+]
+
+
+def method_with(name: str, changes: list[str] | None, model: Path | None = None) -> Method:
+    """The method that `--method`, `--set` and `--model` describe."""
+    table: dict[str, object] = {}
+    for change in changes or []:
+        key, has_value, text = change.partition("=")
+        if not has_value:
+            raise SettingError(f"--set takes KEY=VALUE, as in floor.level_db=-15, not {change!r}")
+        try:
+            table[key.strip()] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            table[key.strip()] = text.strip()
+    if model:
+        table |= {"prior": "network", "prior.model": str(model.absolute())}
+    return configure(name, table)
+
+
+def noise_from(text: str | None) -> Noise | None:
+    """What `--noise` names: a file, or START-STOP in seconds or as minutes:seconds."""
+    if text is None or Path(text).exists():
+        return text
+    try:
+        start, stop = (
+            sum(float(part) * 60**i for i, part in enumerate(reversed(time.split(":"))))
+            for time in text.split("-")
+        )
+    except ValueError:
+        raise SettingError(
+            f"--noise takes a file that exists or a range such as 0-1.5 or 1:02-1:04, not {text!r}"
+        ) from None
+    return start, stop
