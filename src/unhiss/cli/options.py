@@ -12,6 +12,14 @@ from unhiss.enhancement.noise_sample import Noise
 from unhiss.errors import SettingError
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", help="Processes to use. By default, one a core."),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask cluster."),
+]
 Changes = Annotated[
     list[str] | None,
     typer.Option(

@@ -1,0 +1,34 @@
+"""CSV files in which users' text stays text."""
+
+import csv
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from unhiss.audio.files import PathLike, atomic
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+@contextmanager
+def csv_writer(
+    path: PathLike, columns: Sequence[str], *, overwrite: bool = False
+) -> Iterator[Callable[[Mapping[str, object]], object]]:
+    """A function that appends a row. The UTF-8 file appears when the block succeeds.
+
+    A column that a row lacks is left empty. Text that a spreadsheet would run as a formula gets
+    a leading apostrophe, so pass numbers as numbers.
+    """
+    with (
+        atomic(path, overwrite=overwrite) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(map(_cell, columns))
+        yield lambda row: writer.writerow(_cell(row.get(column)) for column in columns)
+
+
+def _cell(value: object) -> object:
+    if value is None or hasattr(value, "__float__"):
+        return value
+    text = str(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
