@@ -1,5 +1,6 @@
 """Workers on a Dask distributed cluster that shares this machine's files."""
 
+import functools
 import time
 import warnings
 from collections.abc import Callable
@@ -39,7 +40,8 @@ class Cluster:
     def submit(self, function: Callable[..., Result], /, *arguments: Any) -> Future[Result]:
         if self._client.status != "running":
             raise self._lost()
-        return self._executor.submit(function, *arguments)
+        # Dask would look inside bare arguments for its own tasks and keys.
+        return self._executor.submit(functools.partial(function, *arguments))
 
     def has_killed_worker(self, future: Future[Any], /) -> bool:
         if future.cancelled() or isinstance(future.exception(), CancelledError):

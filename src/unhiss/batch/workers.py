@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Workers:
         function: Callable[[Job], Result],
         jobs: Iterable[Job],
         on_finish: Callable[[Job, Result | UnhissError], object] = lambda job, outcome: None,
-    ) -> Iterator[tuple[Job, Result | UnhissError]]:
+    ) -> Generator[tuple[Job, Result | UnhissError]]:
         """Each job with its outcome, in order: its result, or the `UnhissError` that it raised.
 
         `function`, jobs and results must pickle. Jobs are drawn only as workers need them. One

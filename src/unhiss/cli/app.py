@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from unhiss.cli import enhance, methods, mix
+from unhiss.cli import enhance, methods, mix, score
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(enhance.enhance)
+app.command()(score.score)
 app.command()(mix.mix)
 app.command()(methods.methods)
 

@@ -1,5 +1,6 @@
 """Messages and progress go to standard error, and results to standard output."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,10 +32,14 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]], text_column
         print("  ".join(cells).rstrip())
 
 
+def shows_progress() -> bool:
+    return _messages.is_terminal
+
+
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
     """A function to call with the work done and the total. Only a terminal shows the bar."""
-    if not _messages.is_terminal:
+    if not shows_progress():
         yield lambda done, total: None
         return
     from rich import progress
@@ -46,7 +51,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(
-        *columns, console=_messages, transient=True, redirect_stdout=False
+        *columns, console=_messages, transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task(printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -6,12 +6,21 @@ from typing import Annotated
 
 import typer
 
+from unhiss.batch.inputs import read_list
 from unhiss.enhancement.configuring import configure
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.noise_sample import Noise
-from unhiss.errors import SettingError
+from unhiss.errors import FileError, SettingError
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
+ListFile = Annotated[
+    Path | None,
+    typer.Option("--list", metavar="FILE", help="A text file of further inputs, one a line."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line and file.")]
+Csv = Annotated[
+    Path | None, typer.Option("--csv", metavar="FILE", help="Write a row for each file.")
+]
 Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", metavar="N", help="Processes to use. By default, one a core."),
@@ -28,6 +37,16 @@ Changes = Annotated[
         help="Change a setting or swap a stage, as in floor.level_db=-15 or noise=imcra.",
     ),
 ]
+
+
+def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]:
+    """The inputs on the command line, and those in the file that `--list` names."""
+    paths = [*(arguments or []), *(read_list(list_file) if list_file else [])]
+    if not paths and list_file:
+        raise FileError(f"{list_file}: lists no files; give one path a line")
+    if not paths or not all(paths):  # an empty name would mean the working folder
+        raise typer.BadParameter("name a file or a folder to read.")
+    return paths
 
 
 def method_with(name: str, changes: list[str] | None, model: Path | None = None) -> Method:

@@ -1,0 +1,125 @@
+"""The recordings that a user names: files, folders and lists of them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from unhiss.audio.files import PathLike, os_errors, refused
+from unhiss.audio.formats import MEDIA_EXTENSIONS
+from unhiss.errors import FileError
+
+
+@dataclass(frozen=True)
+class FileJob:
+    """A recording, the file that goes with it if any, and why it is bound to fail if it is."""
+
+    path: Path
+    partner: Path | None = None
+    error: FileError | None = None
+
+
+class Inputs:
+    """Each named file, and the audio and video under each named folder, once and lazily.
+
+    After a pass, `others` counts the files in those folders that are hidden or of another kind.
+    """
+
+    def __init__(self, paths: Iterable[PathLike]) -> None:
+        self._named = {absolute(path): Path(path) for path in paths}
+        self._folders = {full for full in self._named if os.path.isdir(full)}  # noqa: PTH112
+        bases = {full if full in self._folders else full.parent for full in self._named}
+        self._base = Path(os.path.commonpath(bases)) if bases else Path()
+        self.others = 0
+
+    def __iter__(self) -> Iterator[FileJob]:
+        self.others = 0
+        for full, path in self._outermost():
+            if full in self._folders:
+                for jobs in self._walk(path, None):
+                    yield from jobs
+            else:
+                yield FileJob(path)
+
+    def by_folder(self, without: Path | None = None) -> Iterator[list[FileJob]]:
+        """The same, a folder's own files at a time. The subfolder `without` is not entered."""
+        self.others = 0
+        files: dict[Path, list[FileJob]] = {}
+        for full, path in self._outermost():
+            if full in self._folders:
+                yield from self._walk(path, without)
+            else:
+                files.setdefault(full.parent, []).append(FileJob(path))
+        yield from files.values()
+
+    def relative(self, path: Path) -> Path:
+        """Its place in the smallest tree that holds all the inputs."""
+        return absolute(path).relative_to(self._base)
+
+    def covers(self, path: Path) -> bool:
+        """Whether `path` was named, or lies in a folder that was."""
+        full = absolute(path)
+        return full in self._named or not self._folders.isdisjoint(full.parents)
+
+    def _outermost(self) -> Iterator[tuple[Path, Path]]:
+        """What was named, less what a walk of another named folder finds anyway."""
+        for full, path in self._named.items():
+            holder = next((parent for parent in full.parents if parent in self._folders), None)
+            is_hidden = holder and any(part[0] == "." for part in full.relative_to(holder).parts)
+            can_be_found = full in self._folders or (_is_media(full.name) and os.path.lexists(full))
+            if not holder or is_hidden or not can_be_found:
+                yield full, path
+
+    def _walk(self, root: Path, without: Path | None) -> Iterator[list[FileJob]]:
+        real_root, folders = _real(root), [root]
+        seen = {*real_root.parents, *([_real(without)] if without else [])}
+        while folders:
+            folder = folders.pop()
+            try:
+                names, subfolders = self._list(folder)
+            except OSError as error:
+                yield [FileJob(folder, error=refused(folder, "read", error))]
+                continue
+            if names:
+                yield [FileJob(folder / name) for name in names]
+            for subfolder in reversed(subfolders):
+                real = _real(subfolder)
+                is_alias = subfolder.is_symlink() and real.is_relative_to(real_root)
+                if real not in seen and not is_alias:
+                    seen.add(real)
+                    folders.append(subfolder)
+
+    def _list(self, folder: Path) -> tuple[list[str], list[Path]]:
+        names, subfolders = [], []
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                is_link = entry.is_symlink()  # a broken one must fail, not go unnoticed
+                if os.path.isdir(entry) if is_link else entry.is_dir():  # noqa: PTH112
+                    subfolders += [] if entry.name[0] == "." else [folder / entry.name]
+                elif _is_media(entry.name) and (is_link or entry.is_file()):
+                    names.append(entry.name)
+                else:
+                    self.others += 1
+        return sorted(names), sorted(subfolders)
+
+
+def read_list(path: PathLike) -> list[str]:
+    """The paths in a UTF-8 text file, one a line."""
+    with os_errors(path, "read"):
+        text = Path(path).read_text("utf-8-sig", "surrogateescape")
+    if "\0" in text:
+        raise FileError(f"{path}: is not a list of paths; save it as UTF-8 text, one a line")
+    return [name for line in text.split("\n") if (name := line.strip().strip('"'))]
+
+
+def absolute(path: PathLike) -> Path:
+    """Without `..`, and with links left as they are."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_media(name: str) -> bool:
+    return name[0] != "." and name[name.rfind(".") :].lower() in MEDIA_EXTENSIONS

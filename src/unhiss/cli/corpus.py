@@ -1,0 +1,93 @@
+"""What the commands that take many files share: progress, messages, rows and the summary."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Self, TypeVar
+
+import typer
+
+from unhiss.batch.files import map_files
+from unhiss.batch.inputs import FileJob
+from unhiss.batch.tables import csv_writer
+from unhiss.batch.workers import Workers
+from unhiss.cli.console import progress_bar, say, shows_progress
+from unhiss.errors import FileError
+
+Result = TypeVar("Result")
+
+_MOST_NAMED = 5
+
+
+class Run:
+    """One pass over many files. Failures are told, counted and given a row as they happen.
+
+    with Run(["path", "db", "error"], csv, as_json, overwrite) as run:
+        for job, estimate in run.map("Estimating", estimate_file, inputs, workers):
+            run.add("estimated", {"path": job.path, "db": estimate.db})
+    run.finish(inputs.others)
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        csv: Path | None = None,
+        as_json: bool = False,
+        overwrite: bool = False,
+    ) -> None:
+        self.counts: Counter[str] = Counter()
+        self._failed: list[Path] = []
+        self._columns, self._as_json, self._cleanup = columns, as_json, ExitStack()
+        self._write_row = csv and self._cleanup.enter_context(
+            csv_writer(csv, columns, overwrite=overwrite)
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.__exit__(*exception)  # type: ignore[arg-type]
+
+    def map(
+        self, label: str, function: Callable[..., Result], jobs: Iterable[FileJob], workers: Workers
+    ) -> Iterator[tuple[FileJob, Result]]:
+        """The jobs that succeed, in order, with their results: see `map_files`."""
+        progress = self._cleanup.enter_context(progress_bar(label)) if shows_progress() else None
+        outcomes = map_files(function, jobs, workers, progress)
+        for job, outcome in self._cleanup.enter_context(closing(outcomes)):
+            if isinstance(outcome, FileError):
+                self.fail(job.path, outcome)
+            else:
+                yield job, outcome
+
+    def add(self, outcome: str, row: Mapping[str, object]) -> None:
+        """Count a file under `outcome`, which is also a column, and write its row."""
+        self.counts[outcome] += 1
+        row = {"outcome": outcome, **row}
+        if self._write_row:
+            self._write_row(row)
+        if self._as_json:
+            print(json.dumps({key: row[key] for key in self._columns if key in row}, default=str))
+
+    def fail(self, path: Path, error: FileError) -> None:
+        say(f"unhiss: {error}")
+        if len(self._failed) < _MOST_NAMED:
+            self._failed.append(path)
+        self.add("failed", {"path": path, "error": str(error)})
+
+    def finish(self, others: int = 0, earlier_outputs: int = 0) -> None:
+        """Sum up, unless there was just one file, and end with status 1 if any failed."""
+        failed = self.counts["failed"]
+        parts = [f"{count} {name}" for name, count in self.counts.items() if name != "failed"]
+        if failed:
+            names = ", ".join(map(str, self._failed)) + ", …" * (failed > _MOST_NAMED)
+            parts.append(f"{failed} failed ({names})")
+        left = {"other file": others, "earlier output": earlier_outputs}
+        ignored = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in left.items() if count]
+        if self.counts.total() != 1 or ignored or "skipped" in self.counts:
+            summary = ", ".join(parts) or "No audio or video files"
+            say(f"{summary}; ignored {' and '.join(ignored)}." if ignored else f"{summary}.")
+        if failed:
+            raise typer.Exit(1)
