@@ -1,4 +1,4 @@
-"""Trained models on disk: NumPy's zip of arrays, with a format, a version and the data's credits."""
+"""Trained models on disk: NumPy's zip of arrays, with a format, a version and credits."""
 
 import io
 import zipfile

@@ -15,6 +15,7 @@ from unhiss.stages import (
     FrequencyWeighted,
     Imcra,
     MaskedCochlear,
+    Network,
     PeakWeighted,
     PresenceSmoothed,
     PresenceWeighted,
@@ -28,6 +29,13 @@ CLASSIC = Method(
     prior=DecisionDirected(smoothing=0.96, min_db=-20, quoted_hop=0.016),
     gain=Bayesian(beta=0),
     floor=Fixed(-25, low_cut_hz=70),
+)
+
+LEARNED = Method(
+    noise=Spp(smoothing=0.88),  # the network was trained on this tracker's estimates
+    prior=Network(),
+    gain=Bayesian(beta=0),
+    floor=Fixed(-40),
 )
 
 OM_LSA = Method(
@@ -68,7 +76,8 @@ class Entry(NamedTuple):
 
 
 CATALOGUE = {
-    "auto": Entry(CLASSIC, "The best there is"),
+    "auto": Entry(LEARNED, "The best there is"),
+    "learned": Entry(LEARNED, "A small network estimates the prior SNR"),
     "classic": Entry(CLASSIC, "The best without trained weights"),
     "wiener": Entry(_baseline(Wiener()), "Wiener filter"),
     "mmse": Entry(_baseline(Bayesian()), "MMSE amplitude (Ephraim and Malah 1984)"),

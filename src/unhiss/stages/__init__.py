@@ -9,6 +9,7 @@ from unhiss.stages.frames import Frames
 from unhiss.stages.gains import Bayesian, Wiener
 from unhiss.stages.imcra import Imcra
 from unhiss.stages.masking import Masking
+from unhiss.stages.network import Network
 from unhiss.stages.om_lsa import PresenceWeighted
 from unhiss.stages.rules import (
     AlphaRule,
@@ -44,6 +45,7 @@ __all__ = [
     "MaskedCochlear",
     "MaskedSubtraction",
     "Masking",
+    "Network",
     "NoiseTracker",
     "PeakWeighted",
     "PresenceSmoothed",

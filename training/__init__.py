@@ -1,0 +1,1 @@
+"""Trains the network of the `learned` method. Run `python -m training --help`."""
