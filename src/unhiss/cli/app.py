@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from unhiss.cli import enhance, methods, mix, score
+from unhiss.cli import enhance, methods, mix, score, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(enhance.enhance)
 app.command()(score.score)
 app.command()(mix.mix)
+app.command()(study.study)
 app.command()(methods.methods)
 
 
