@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from unhiss.cli import enhance, methods, mix, score, study
+from unhiss.cli import enhance, listen, methods, mix, score, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 
@@ -23,6 +23,8 @@ app.command()(enhance.enhance)
 app.command()(score.score)
 app.command()(mix.mix)
 app.command()(study.study)
+app.command()(listen.listen)
+app.command()(listen.mos)
 app.command()(methods.methods)
 
 
