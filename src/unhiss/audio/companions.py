@@ -12,8 +12,8 @@ from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
 from unhiss.audio.container import ContainerSource, open_container
-from unhiss.audio.encoder import Output
-from unhiss.audio.files import refused
+from unhiss.audio.encoder import Output, write_errors
+from unhiss.audio.relay import HandOver
 from unhiss.errors import FileError
 
 # These describe the old encoding, not the recording.
@@ -35,7 +35,10 @@ _HOLD_COVERS = {"mp4": ("jpeg", "png")} | dict.fromkeys(
 class Companions:
     """Adds the source's other streams to an output, in their order, and copies their packets."""
 
-    def __init__(self, source: ContainerSource, output: Output, name: str) -> None:
+    def __init__(
+        self, source: ContainerSource, output: Output, name: str, hand_over: HandOver
+    ) -> None:
+        self._hand_over = hand_over
         self._source, self._output, self._name = source, output, name
         self._same_container = source.sound.demuxer == output.form.demuxer
         self._copies: dict[int, Stream] = {}
@@ -140,10 +143,8 @@ class Companions:
     def _copy_packet(self, packet: "av.Packet[Any]") -> None:
         if packet.size and (copy := self._copies.get(packet.stream.index)):
             packet.stream = copy
-            try:
-                self._output.container.mux_one(packet)
-            except av.FFmpegError as error:  # or the reader would take it for damage
-                raise refused(self._name, "written", error) from error
+            with write_errors(self._name):
+                self._hand_over(lambda: packet, self._output.container.mux_one, packet.size)
 
     def _note_left_out(self, what: str) -> None:
         self.notes.append(f"Left out {what}, which this format cannot be given.")

@@ -56,14 +56,22 @@ class Output:
 
 
 @contextmanager
+def write_errors(name: str) -> Iterator[None]:
+    """Name the output in FFmpeg's errors, or a reader would take them for damage to the input."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise refused(name, "written", error) from error
+
+
+@contextmanager
 def open_output(target: Path | BinaryIO, name: str, form: Format) -> Iterator[Output]:
     output = Output(target, form)
     try:
-        yield output
-        output.container.close()
-        output.send()
-    except av.FFmpegError as error:
-        raise refused(name, "written", error) from error
+        with write_errors(name):
+            yield output
+            output.container.close()
+            output.send()
     finally:
         with suppress(av.FFmpegError):
             output.container.close()

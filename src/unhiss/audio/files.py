@@ -1,8 +1,9 @@
 """Output files that appear whole or not at all, and errors that name their file."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def atomic(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
     with os_errors(path, "written"):
         final = Path(os.path.realpath(path))  # a link keeps pointing at the file
         _check_replaceable(path, overwrite)
-        partial = final.with_name(f".unhiss-{os.urandom(6).hex()}.part")
+        partial = final.with_name(f".unhiss-{name_digest(final)}-{os.urandom(6).hex()}.part")
         try:
             partial.touch(exist_ok=False)
             if final.exists():
@@ -37,6 +38,19 @@ def atomic(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 partial.unlink()
+
+
+def remove_partials(folder: Path, digests: Container[str]) -> None:
+    """Remove what killed processes left in `folder` of the outputs with these `name_digest`s."""
+    for partial in folder.glob(".unhiss-*-*.part"):
+        if partial.name.split("-")[1] in digests:
+            with suppress(OSError):
+                partial.unlink()
+
+
+def name_digest(path: Path) -> str:
+    """Stands for a file in the name of another, however long its own is."""
+    return hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]
 
 
 @contextmanager

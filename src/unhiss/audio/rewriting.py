@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from unhiss.audio.companions import Companions
 from unhiss.audio.container import ContainerSource
-from unhiss.audio.encoder import Encoder, Output, open_output
+from unhiss.audio.encoder import Encoder, Output, open_output, write_errors
 from unhiss.audio.encoding import Encoding, choose_encoding
 from unhiss.audio.files import PathLike, atomic, os_errors
 from unhiss.audio.formats import (
@@ -22,9 +23,13 @@ from unhiss.audio.formats import (
     named_format,
 )
 from unhiss.audio.reader import Reader, name_of
+from unhiss.audio.relay import HandOver, in_turn, relay
 from unhiss.audio.source import Sound
+from unhiss.cores import usable_cores
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
+
+_SECONDS_WORTH_THREADS = 20
 
 
 class Filter(Protocol):
@@ -51,12 +56,17 @@ def rewrite(
     overwrite: bool = False,
     progress: Callable[[float, float | None], object] | None = None,
     raw: RawPcm | None = None,
+    threads: bool = False,
+    before_naming: Callable[[Path], object] | None = None,
 ) -> Written:
     """Write `source` to `target` with its sound passed through `make_filter(rate, channels)`.
 
     All else is kept, unless the extension of `target` asks for another format. A path is written
     atomically; a file object gets WAV as it is made. `raw` describes a source with no header,
     and a file object then gets the same. `progress` is given the seconds done and in all.
+
+    With `threads`, a long file's filter and encoder each run on a thread of their own.
+    `before_naming` is shown the finished file while it is still hidden.
     """
     with ExitStack() as cleanup:
         reader = cleanup.enter_context(Reader(source, raw=raw))
@@ -75,19 +85,26 @@ def rewrite(
             sink, form = target, raw.format if raw else WAV
             cleanup.enter_context(os_errors(name, "written"))
 
-        with open_output(sink, name, form) as output:
-            encoder, companions = _prepare(reader, output, name, notes)
+        is_long = (reader.seconds or 0) > _SECONDS_WORTH_THREADS
+        overlap = threads and is_long and isinstance(sink, Path) and usable_cores() > 1
+        with (
+            open_output(sink, name, form) as output,
+            relay(lambda: write_errors(name)) if overlap else nullcontext(in_turn) as hand_over,
+        ):
+            encoder, companions = _prepare(reader, output, name, notes, hand_over)
             sound_filter, done = make_filter(reader.rate, reader.channels), 0
             for block in reader.blocks():
-                encoder.write(sound_filter.process(block))
+                hand_over(partial(sound_filter.process, block), encoder.write, block.nbytes)
                 done += len(block)
                 if progress:
                     seconds = done / reader.rate
                     progress(seconds, reader.seconds and max(reader.seconds, seconds))
-            encoder.write(sound_filter.flush())
-            encoder.finish()
+            hand_over(sound_filter.flush, encoder.write, 0)
+            hand_over(lambda: encoder, Encoder.finish, 0)
         if companions and isinstance(sink, Path) and done:
             companions.note_lost_tags(sink)
+        if before_naming and isinstance(sink, Path):
+            before_naming(sink)
         return Written(path, (*notes, *(companions.notes if companions else ())))
 
 
@@ -124,7 +141,7 @@ def _same_file(source: PathLike | BinaryIO, target: Path) -> bool:
 
 
 def _prepare(
-    reader: Reader, output: Output, name: str, notes: list[str]
+    reader: Reader, output: Output, name: str, notes: list[str], hand_over: HandOver
 ) -> tuple[Encoder, Companions | None]:
     source, form = reader.source, output.form
     if not isinstance(source, ContainerSource):
@@ -133,7 +150,7 @@ def _prepare(
         return Encoder(output, name, encoding, reader.rate), None
     encoding = choose_encoding(source.sound, form, source.bit_rate)
     notes += _changes(source.sound, encoding, form)
-    companions = Companions(source, output, name)
+    companions = Companions(source, output, name, hand_over)
     companions.add_before_sound()
     encoder = Encoder(output, name, encoding, reader.rate)
     companions.add_after_sound(encoder.stream)

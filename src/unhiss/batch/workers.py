@@ -1,7 +1,6 @@
 """The one way to run many jobs: in this process, in local processes, or on a Dask cluster."""
 
 import itertools
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -9,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+from unhiss.cores import usable_cores
 from unhiss.errors import SettingError, UnhissError
 
 Job = TypeVar("Job")
@@ -79,10 +79,6 @@ class Workers:
             return
         with closing(pool):
             yield from _in_order(pool, function, jobs, on_finish)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _attempt(function: Callable[[Job], Result], job: Job) -> Result | UnhissError:

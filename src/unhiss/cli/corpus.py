@@ -38,6 +38,7 @@ class Run:
         overwrite: bool = False,
     ) -> None:
         self.counts: Counter[str] = Counter()
+        self._remarks: Counter[str] = Counter()
         self._failed: list[Path] = []
         self._columns, self._as_json, self._cleanup = columns, as_json, ExitStack()
         self._write_row = csv and self._cleanup.enter_context(
@@ -71,6 +72,10 @@ class Run:
         if self._as_json:
             print(json.dumps({key: row[key] for key in self._columns if key in row}, default=str))
 
+    def remark(self, sentence: str) -> None:
+        """Something to say of this file, and perhaps of thousands: it is said once, at the end."""
+        self._remarks[sentence] += 1
+
     def fail(self, path: Path, error: FileError) -> None:
         say(f"unhiss: {error}")
         if len(self._failed) < _MOST_NAMED:
@@ -79,6 +84,9 @@ class Run:
 
     def finish(self, others: int = 0, earlier_outputs: int = 0) -> None:
         """Sum up, unless there was just one file, and end with status 1 if any failed."""
+        for sentence, count in self._remarks.items():
+            total = self.counts.total()
+            say(sentence if count == total else f"In {count} of {total} files: {sentence}")
         failed = self.counts["failed"]
         parts = [f"{count} {name}" for name, count in self.counts.items() if name != "failed"]
         if failed:

@@ -1,19 +1,41 @@
 """`unhiss enhance`."""
 
+import os
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO, TextIO
 
 import typer
 
+from unhiss.audio.files import os_errors
+from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm
+from unhiss.batch.enhancing import Enhancement, tidying
+from unhiss.batch.inputs import FileJob, Inputs
+from unhiss.batch.mirror import Mirror, beside
+from unhiss.batch.workers import Workers
+from unhiss.cli import options
 from unhiss.cli.console import printable, progress_bar, say
-from unhiss.cli.options import Changes, Overwrite, method_with, noise_from
+from unhiss.cli.corpus import Run
 from unhiss.enhancement.files import enhance_file
+from unhiss.errors import FileError, SettingError
+
+PIPE = "-"
+_COLUMNS = ("path", "output", "outcome", "notes", "error")
 
 
 def enhance(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="An audio or video file.")],
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="INPUT...", help="Audio or video files, folders, or - for a pipe."),
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default, NAME.clean.EXT beside it.")
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE|FOLDER|-",
+            help="By default, NAME.clean.EXT beside each input.",
+        ),
     ] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="See unhiss methods.")] = "auto",
     max_reduction: Annotated[
@@ -26,21 +48,105 @@ def enhance(
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Network weights of your own.")
     ] = None,
-    changes: Changes = None,
-    overwrite: Overwrite = False,
+    changes: options.Changes = None,
+    overwrite: options.Overwrite = False,
+    list_file: options.ListFile = None,
+    csv: options.Csv = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    rate: Annotated[int | None, typer.Option(metavar="HZ", help="Of raw PCM.")] = None,
+    channels: Annotated[int | None, typer.Option(metavar="N", help="Of raw PCM.")] = None,
+    sample_format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of raw PCM. By default, s16le.")
+    ] = None,
 ) -> None:
     """Take the noise out of speech."""
-    target = output or source.with_name(f"{source.stem}.clean{source.suffix}")
-    with progress_bar(source.name) as progress:
+    paths, workers = options.paths_from(inputs, list_file), Workers(jobs, scheduler)
+    chosen, sample = options.method_with(method, changes, model), options.noise_from(noise)
+    raw = _raw_from(rate, channels, sample_format)
+    is_one_file = len(paths) == 1 and not list_file and not os.path.isdir(paths[0])  # noqa: PTH112
+    if not is_one_file or csv or scheduler:
+        if raw or PIPE in (*paths, output):
+            raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
+        threads = jobs is None and not scheduler
+        enhancement = Enhancement(chosen, max_reduction, sample, overwrite, threads)
+        _enhance_many(paths, output, is_one_file, enhancement, workers, csv)
+        return
+
+    source = _pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
+    to_pipe = (output or paths[0]) == PIPE
+    target = _pipe(sys.stdout, "output") if to_pipe else _target(paths[0], output)
+    with progress_bar(Path(paths[0]).name) as progress:
         written = enhance_file(
             source,
-            target / source.name if target.is_dir() else target,
-            method=method_with(method, changes, model),
+            target,
+            method=chosen,
             max_reduction_db=max_reduction,
-            noise=noise_from(noise),
+            noise=sample,
             overwrite=overwrite,
             progress=progress,
+            raw=raw,
+            threads=jobs != 1,
         )
     for note in written.notes:
         say(note)
-    print(printable(written.path))
+    if written.path:
+        print(printable(written.path))
+
+
+def _enhance_many(
+    paths: list[str],
+    output: str | None,
+    is_one_file: bool,
+    enhancement: Enhancement,
+    workers: Workers,
+    csv: Path | None,
+) -> None:
+    from unhiss.audio import output_path
+
+    inputs = Inputs(paths)
+    mirror = Mirror(inputs, _folder(output) if output and not is_one_file else None)
+    source = Path(paths[0])
+    jobs = (
+        [FileJob(source, output_path(source, _target(paths[0], output)))] if is_one_file else mirror
+    )
+    with Run(_COLUMNS, csv, overwrite=enhancement.overwrite) as run:
+        for job, outcome in tidying(run.map("Enhancing", enhancement, jobs, workers)):
+            for note in outcome.notes:
+                run.remark(note)
+            row = {"path": job.path, "output": job.partner, "notes": " ".join(outcome.notes)}
+            run.add("skipped" if outcome.was_skipped else "enhanced", row)
+    run.finish(inputs.others, mirror.earlier_outputs)
+
+
+def _target(source: str, output: str | None) -> Path:
+    if not output:
+        return beside(Path(source))
+    if not output.endswith(("/", os.sep)) and not os.path.isdir(output):  # noqa: PTH112
+        return Path(output)
+    if source == PIPE:
+        raise FileError(f"{output}: is a folder; name a file for the pipe's sound")
+    return _folder(output) / Path(source).name
+
+
+def _folder(output: str) -> Path:
+    folder = Path(output)
+    with os_errors(folder, "written"):
+        if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in MEDIA_EXTENSIONS):
+            raise FileError(f"{folder}: names a file; give a folder for the outputs")
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _pipe(stream: TextIO | None, kind: str) -> BinaryIO:
+    if not stream or stream.isatty():
+        raise SettingError(f"standard {kind} is not a pipe; connect one, or name a file")
+    return stream.buffer
+
+
+def _raw_from(rate: int | None, channels: int | None, sample_format: str | None) -> RawPcm | None:
+    if rate is None and channels is None and sample_format is None:
+        return None
+    if rate is None or channels is None:
+        raise SettingError("raw PCM needs both --rate and --channels")
+    return RawPcm(rate, channels, sample_format or "s16le")

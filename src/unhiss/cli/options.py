@@ -9,7 +9,6 @@ import typer
 from unhiss.batch.inputs import read_list
 from unhiss.enhancement.configuring import configure
 from unhiss.enhancement.method import Method
-from unhiss.enhancement.noise_sample import Noise
 from unhiss.errors import FileError, SettingError
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
@@ -65,10 +64,12 @@ def method_with(name: str, changes: list[str] | None, model: Path | None = None)
     return configure(name, table)
 
 
-def noise_from(text: str | None) -> Noise | None:
+def noise_from(text: str | None) -> Path | tuple[float, float] | None:
     """What `--noise` names: a file, or START-STOP in seconds or as minutes:seconds."""
-    if text is None or Path(text).exists():
-        return text
+    if text is None:
+        return None
+    if Path(text).exists():
+        return Path(text).absolute()  # a cluster has its own working folder
     try:
         start, stop = (
             sum(float(part) * 60**i for i, part in enumerate(reversed(time.split(":"))))

@@ -1,7 +1,6 @@
 """`unhiss score`."""
 
 import functools
-from collections import Counter
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -47,18 +46,15 @@ def score(
     has_band = any(MEASURES[key].extra == "pesq" and key != "pesq_raw" for key in keys)
     columns = ["path", "clean", *keys, *["pesq_band"] * has_band, "rate", "delay_ms", "error"]
     table: dict[Path, dict[str, float]] = {}
-    remarks: Counter[str] = Counter()
     with Run(columns, csv, as_json, overwrite) as run:
         for job, one in run.map("Scoring", scorer, pairs, Workers(jobs, scheduler)):
             for note in one.notes:
                 say(f"{job.path}: {note}")
             band = pesq_band(one.rate)
             if one.processed_rate != one.rate:
-                remarks[
-                    f"Resampled from {one.processed_rate} to the reference's {one.rate} Hz"
-                ] += 1
+                run.remark(f"Resampled from {one.processed_rate} to the reference's {one.rate} Hz.")
             if has_band:
-                remarks[f"PESQ is {_PESQ_BANDS[band]}"] += 1
+                run.remark(f"PESQ is {_PESQ_BANDS[band]}.")
             facts = {"pesq_band": band, "rate": one.rate, "delay_ms": one.delay_ms}
             run.add("scored", {"path": job.path, "clean": job.partner, **one.scores, **facts})
             table[pairs.inputs.relative(job.path)] = one.scores
@@ -68,8 +64,6 @@ def score(
             run.fail(reference, FileError(f"{reference}: has no processed file of the same name"))
     if table and not as_json:
         _print_scores(table, keys)
-    for remark, count in remarks.items():
-        say(f"{remark}." if count == len(table) else f"{remark} in {count} of {len(table)} files.")
     if not measures:
         _name_missing_extras()
     run.finish(pairs.inputs.others)

@@ -1,0 +1,100 @@
+"""How an output was made, kept in a hidden folder beside it, so that a later run can skip it.
+
+Each output has a file of its own, so workers on several machines need no locks.
+"""
+
+import hashlib
+import json
+import os
+import stat
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from unhiss.audio.files import PathLike, name_digest, os_errors
+from unhiss.batch.inputs import absolute
+from unhiss.errors import FileError
+
+RECEIPTS = ".unhiss"
+_VERSION = 1
+_MOST_BYTES = 1 << 16
+
+
+def file_digest(path: PathLike) -> str:
+    with os_errors(path, "read"):
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise FileError(f"{path}: is not a plain file")
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A file's content. While its size and times stay the same, it need not be read again."""
+
+    size: int
+    modified: int
+    changed: int | None
+    sha256: str
+
+    @classmethod
+    def of(cls, path: Path, *, will_move: bool = False) -> Self:
+        with os_errors(path, "read"):
+            status = path.stat()
+        changed = None if will_move else status.st_ctime_ns  # which a copy cannot fake
+        return cls(status.st_size, status.st_mtime_ns, changed, file_digest(path))
+
+    def fits(self, path: Path) -> bool:
+        with os_errors(path, "read"):
+            status = path.stat()
+        untouched = self.modified == status.st_mtime_ns and self.changed in (
+            None,
+            status.st_ctime_ns,
+        )
+        return self.size == status.st_size and (untouched or self.sha256 == file_digest(path))
+
+
+@dataclass(frozen=True)
+class Receipt:
+    source_path: str  # from the output's folder
+    source: Stamp
+    output: Stamp
+    settings: str
+
+    def save(self, output: Path) -> None:
+        """Call it before the output gets its name, so that a kill leaves none without one."""
+        place = _place(output)
+        with os_errors(place, "written"):
+            place.parent.mkdir(exist_ok=True)
+            place.write_text(json.dumps({"version": _VERSION, **asdict(self)}), "ascii")
+
+
+def receipt_for(output: Path) -> Receipt | None:
+    """None unless there is a whole receipt for this file as it now is."""
+    try:
+        with _place(output).open("rb") as file:
+            stored = json.loads(file.read(_MOST_BYTES))
+        if stored["version"] != _VERSION:
+            return None
+        stamps = Stamp(**stored["source"]), Stamp(**stored["output"])
+        receipt = Receipt(str(stored["source_path"]), *stamps, stored["settings"])
+        return receipt if receipt.output.fits(output) else None
+    except (OSError, ValueError, TypeError, KeyError, RecursionError, FileError):
+        return None
+
+
+def source_of(output: Path) -> Path | None:
+    """What this file was made from, if it has a receipt."""
+    receipt = receipt_for(output)
+    return absolute(output.parent / receipt.source_path) if receipt else None
+
+
+def path_between(output: Path, source: Path) -> str:
+    try:
+        return os.path.relpath(source, output.parent)
+    except ValueError:  # on another Windows drive
+        return str(absolute(source))
+
+
+def _place(output: Path) -> Path:
+    return output.parent / RECEIPTS / f".{name_digest(output)}.json"
