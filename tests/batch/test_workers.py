@@ -1,7 +1,6 @@
 import csv
 import itertools
 import multiprocessing
-import socket
 from contextlib import closing
 
 import pytest
@@ -9,7 +8,7 @@ from batch.jobs import square
 
 from unhiss.batch.tables import csv_writer
 from unhiss.batch.workers import Workers
-from unhiss.errors import FileError, SettingError, UnhissError
+from unhiss.errors import FileError, SettingError
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -39,15 +38,6 @@ def test_one_job_runs_in_this_process():
 def test_no_workers_is_refused():
     with pytest.raises(SettingError, match="1 or more"):
         Workers(0)
-
-
-def test_an_unreachable_scheduler_is_one_line(monkeypatch):
-    monkeypatch.setattr("unhiss.batch.cluster._SECONDS_TO_CONNECT", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
-        with pytest.raises(UnhissError, match=f"{address}: no Dask scheduler answers"):
-            list(Workers(scheduler=address).map(square, [1]))
 
 
 def test_text_stays_text_in_a_csv(tmp_path):

@@ -4,12 +4,15 @@ import csv
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 from signals import RATE, speech, white
 
 import unhiss
+
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(unhiss.__file__).parents[1])}
 
 
 def noisy(seconds=1.0, rate=RATE, seed=0):
@@ -40,8 +43,14 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def start(*arguments, **options):
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def start(*arguments, before=(), **options):
     """The command as a process of its own."""
-    environment = os.environ | {"PYTHONPATH": str(Path(unhiss.__file__).parents[1])}
-    command = [sys.executable, "-m", "unhiss", *map(str, arguments)]
-    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, **options)
+    command = [*before, sys.executable, "-m", "unhiss", *map(str, arguments)]
+    return subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, **options)

@@ -98,7 +98,8 @@ def test_output_flows_as_input_arrives_and_a_closed_pipe_ends_it_quietly():
             process.stdin.write(NOISY[sent - 160 : sent].tobytes())
             while sent > latency and len(received) < 44 + 2 * (sent - latency):
                 assert select.select([process.stdout], [], [], 120)[0], "it holds sound back"
-                assert (more := os.read(process.stdout.fileno(), 2**16))
+                more = os.read(process.stdout.fileno(), 2**16)
+                assert more, process.stderr.read()
                 received += more
         process.stdout.close()
         process.stdin.write(NOISY[RATE:].tobytes())

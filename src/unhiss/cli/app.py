@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import typer
 
+from unhiss.audio.files import refused
 from unhiss.cli import enhance, listen, methods, mix, score, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
@@ -33,6 +34,7 @@ def main() -> NoReturn:
     # An exception lets `atomic` remove its partial file.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     warnings.showwarning = lambda message, *where, **file: say(str(message))
+    status = 0
     try:
         with announce_compiling():
             status = app(sys.argv[1:] or ["--help"], prog_name="unhiss", standalone_mode=False)
@@ -44,10 +46,25 @@ def main() -> NoReturn:
     except MemoryError:
         _fail("out of memory", 1)
     except BrokenPipeError:
-        os._exit(0)  # the reader has all that it wants, and a last flush would fail again
+        _drop_output()
+    except SystemExit as ending:
+        if not isinstance(ending.__context__, BrokenPipeError):  # which Typer calls a failure
+            raise
+        _drop_output()
+    except OSError as error:
+        _fail(str(refused(error.filename, "used", error)) if error.filename else str(error), 1)
     sys.exit(status)
 
 
 def _fail(message: str, status: int) -> NoReturn:
     say(f"unhiss: {message}")
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_output()
     sys.exit(status)
+
+
+def _drop_output() -> None:
+    """Standard output takes no more, and Python would complain of that as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

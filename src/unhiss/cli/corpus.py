@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -70,7 +70,9 @@ class Run:
         if self._write_row:
             self._write_row(row)
         if self._as_json:
-            print(json.dumps({key: row[key] for key in self._columns if key in row}, default=str))
+            line = json.dumps({key: row[key] for key in self._columns if key in row}, default=str)
+            with suppress(BrokenPipeError) if self._write_row else nullcontext():  # finish the CSV
+                print(line, flush=True)
 
     def remark(self, sentence: str) -> None:
         """Something to say of this file, and perhaps of thousands: it is said once, at the end."""
@@ -88,7 +90,9 @@ class Run:
             total = self.counts.total()
             say(sentence if count == total else f"In {count} of {total} files: {sentence}")
         failed = self.counts["failed"]
-        parts = [f"{count} {name}" for name, count in self.counts.items() if name != "failed"]
+        parts = [
+            f"{count} {name}" for name, count in sorted(self.counts.items()) if name != "failed"
+        ]
         if failed:
             names = ", ".join(map(str, self._failed)) + ", …" * (failed > _MOST_NAMED)
             parts.append(f"{failed} failed ({names})")
