@@ -65,9 +65,10 @@ def weighted_cosh(weight: float = -0.5, shape: float = 1.0) -> Bayesian:
     return Bayesian(alpha=weight - 1, beta=2, shape=shape)
 
 
-def _baseline(gain: Bayesian | Wiener, smoothing: float = 0.96) -> Method:
-    prior = DecisionDirected(smoothing, min_db=-25, quoted_hop=0.016)
-    return Method(noise=Spp(), prior=prior, gain=gain, floor=Fixed(-25))
+def _baseline(gain: Bayesian | Wiener) -> Method:
+    """The stages that a paper leaves open, as chosen in docs/papers.md."""
+    prior = DecisionDirected(smoothing=0.96, min_db=-25, quoted_hop=0.016)
+    return Method(noise=Spp(), prior=prior, gain=gain, floor=Fixed(-15))
 
 
 class Entry(NamedTuple):
@@ -84,10 +85,11 @@ CATALOGUE = {
     "log-mmse": Entry(_baseline(Bayesian(beta=0)), "MMSE log amplitude (Ephraim and Malah 1985)"),
     "om-lsa": Entry(OM_LSA, "log-mmse under speech presence (Cohen and Berdugo 2001)"),
     "log-mmse-ggd": Entry(
-        _baseline(Bayesian(beta=0, shape=0.8)), "log-mmse under a generalised Gamma prior"
+        _baseline(Bayesian(beta=0, shape=0.5)), "log-mmse under a generalised Gamma prior"
     ),
     "beta-order": Entry(
-        _baseline(Bayesian(beta=FrameSnr())), "β by the frame's SNR (You, Koh and Rahardja 2005)"
+        _baseline(Bayesian(beta=FrameSnr(high=2))),
+        "β by the frame's SNR (You, Koh and Rahardja 2005)",
     ),
     "we": Entry(_baseline(weighted_euclidean()), "Weighted Euclidean cost (Loizou 2005)"),
     "we-chi": Entry(
