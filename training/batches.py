@@ -12,7 +12,7 @@ from training.scenes import SceneMaker
 
 SCENE_SECONDS = 6.144
 _POOL = 1024
-_LIVE_SHARE = 0.25
+_LIVE_SHARE = 0.3
 
 
 class Batches(torch.utils.data.IterableDataset[tuple[Tensor, Tensor]]):

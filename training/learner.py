@@ -41,7 +41,7 @@ class Learner:
             chunk = slice(start, start + _CHUNK_FRAMES)
             with torch.autocast("cpu", enabled=self._halved):
                 logits, state = self.network(features[chunk].to(self._device, precision), state)
-            error = loss(logits, truth[chunk].to(self._device))
+            error = loss(logits, truth[chunk].to(self._device), is_start=not start)
             self.network.zero_grad()
             error.backward()
             if nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():

@@ -50,8 +50,10 @@ class SceneMaker:
         )
         noise = _unit(self._waveform(self._noise() * channel)) * self._changes()
         if snr_db is None:
-            kind = self._one_of({"noisy": 0.79, "faint": 0.13, "clean": 0.05, "no speech": 0.03})
-            snr_db = {"faint": rng.uniform(20, 40), "clean": 90.0}.get(kind, rng.uniform(-4, 20))
+            if self._chance(0.3):  # even a studio has this, and taking it out helps nobody
+                clean += self._infrasound() * np.float32(10 ** (rng.uniform(-32, -14) / 20))
+            kind = self._one_of({"noisy": 0.75, "faint": 0.16, "clean": 0.06, "no speech": 0.03})
+            snr_db = {"faint": rng.uniform(17, 38), "clean": 90.0}.get(kind, rng.uniform(-3, 20))
             clean *= kind != "no speech"
         noisy = clean + noise * np.float32(10 ** (-snr_db / 20))
         return self._damaged(Scene(clean, noisy, self._rate))
@@ -114,8 +116,12 @@ class SceneMaker:
         return self._white() * (1 + self._frequency / np.float32(40)) ** np.float32(-slope)
 
     def _rumble(self) -> Spectra:
-        corner = np.float32(self._rng.uniform(20, 150))
+        corner = np.float32(self._rng.uniform(25, 200))
         return self._white() / (1 + (self._frequency / corner) ** int(self._rng.integers(2, 4)))
+
+    def _infrasound(self) -> Floats:
+        corner = np.float32(self._rng.uniform(8, 32))
+        return _unit(self._waveform(self._white() / (1 + (self._frequency / corner) ** 4)))
 
     def _hum(self) -> Spectra:
         rng = self._rng

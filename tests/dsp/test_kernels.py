@@ -41,6 +41,7 @@ def test_layers_match_matrix_products():
 @pytest.mark.parametrize("window", ["sqrt-hann", "hann", "hamming"])
 def test_the_stft_matches_a_plain_overlap_add(size, hop, window):
     audio, gains = white((2, 4000)), np.random.default_rng(0).random(size // 2 + 1, np.float32)
+    gains[0] = 0  # so all of each frame's mean goes
     hann = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
     analysis = {"sqrt-hann": np.sqrt(hann), "hann": hann, "hamming": 0.08 + 0.92 * hann}[window]
     synthesis = analysis if window == "sqrt-hann" else np.ones(size)

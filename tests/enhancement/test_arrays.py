@@ -146,7 +146,7 @@ def test_stereo_keeps_the_talker_in_place(method):
 @pytest.mark.parametrize("rate", [8000, 11_025, 22_050, 44_100, 48_000, 96_000, 192_000])
 def test_every_rate_is_cleaned(method, rate):
     clean = np.pad(speech(3, rate), (0, rate))
-    noisy = clean + white(len(clean), 0.015 * np.sqrt(rate / RATE))
+    noisy = clean + white(len(clean), 0.025 * np.sqrt(rate / RATE))
     output = enhance(noisy, rate, method=method)
     assert si_sdr(clean, output) > si_sdr(clean, noisy) + 1.5
     treble = (rate / 4, rate / 2)

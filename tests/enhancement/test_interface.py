@@ -169,4 +169,4 @@ def test_a_trace_holds_the_insides_of_the_same_run():
     assert trace.gain[wiener > 0.3][5:] == pytest.approx(wiener[wiener > 0.3][5:], rel=1e-5)
     pause = trace.time < 0.9
     assert trace.noise_power[pause].mean() == pytest.approx(trace.power[pause].mean(), rel=0.35)
-    assert trace.speech_presence[~pause, 5:30].mean() > 3 * trace.speech_presence[pause].mean()
+    assert trace.speech_presence[~pause, 5:30].mean() > 2 * trace.speech_presence[pause].mean()

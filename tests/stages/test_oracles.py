@@ -96,6 +96,14 @@ def test_decision_directed_and_two_step(run, given):
     assert agree(run(stages.TwoStep(), "prior_snr", **given), refined)
 
 
+def test_presence_directed(run, given):
+    given = given | {"speech_presence": given["gain"]}
+    nearby = [given["gain"][:, max(k - 8, 0) : k + 9].mean(axis=1) for k in range(257)]
+    kept = np.interp(np.transpose(nearby), [0.3, 0.7], [0.98, 0.9])
+    xi = kept * given["last_speech_snr"] + (1 - kept) * np.maximum(given["posterior_snr"] - 1, 0)
+    assert agree(run(stages.PresenceDirected(), "prior_snr", **given), np.maximum(xi, 10**-2.5))
+
+
 def test_cepstrum_smoothing(run, given):
     n, wanted, voiced = np.arange(257), [], 0
     profile = np.select([n <= 2, n <= 19], [0.5, 0.7], 0.97) ** 0.5

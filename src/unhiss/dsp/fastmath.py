@@ -3,6 +3,7 @@
 import numpy as np
 
 from unhiss.dsp.kernel import f32, inline
+from unhiss.dsp.samples import Floats
 
 _MANTISSA_BITS = 23
 _EXPONENT_BIAS = 127
@@ -20,6 +21,18 @@ def clip(x: float, low: float, high: float) -> float:
 def smooth(average: float, x: float, factor: float) -> float:
     """One step of recursive averaging: `factor` of the average is kept."""
     return x + factor * (average - x)
+
+
+@inline
+def convolve(values: Floats, window: Floats, out: Floats) -> None:
+    """With a symmetric window, centred, and zeros past the ends."""
+    for k in range(len(out)):
+        out[k] = 0.0
+    for tap in range(len(window)):
+        shift = tap - len(window) // 2
+        source, target = values[max(shift, 0) :], out[max(-shift, 0) :]
+        for k in range(len(out) - abs(shift)):
+            target[k] += window[tap] * source[k]
 
 
 @inline

@@ -8,13 +8,15 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
+from unhiss.dsp.fastmath import clip
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
 
 Window = Literal["sqrt-hann", "hann", "hamming"]
 Spectra = NDArray[np.complex64]
 
-_BATCH_SAMPLES = 32_768  # of frames at once, so that they stay in the cache between passes
+_BATCH_SAMPLES = 131_072  # of frames at once: enough to hide Python's cost, and still in the cache
+_OFFSET_FRAMES = f32(100)
 
 
 class Stft:
@@ -22,15 +24,17 @@ class Stft:
 
     All channels get the same gains, so that a talker stays where they were. What the gains take
     away is subtracted from the input, so a gain of 1 returns it exactly. Each frame's mean is
-    taken out before the transform, lest a DC offset leak into every bin; `mean_gain` of it stays.
+    taken out before the transform, lest a DC offset leak into every bin. `offset_gain` of the
+    lasting offset stays, and the rest of the mean gets the first bin's gain.
     """
 
     def __init__(
-        self, size: int, hop: int, window: Window, channels: int, mean_gain: float = 0.0
+        self, size: int, hop: int, window: Window, channels: int, offset_gain: float = 0.0
     ) -> None:
         self.size, self.hop = size, hop
         self._analysis, self._synthesis = _windows(window, size, hop)
-        self._mean_loss = f32(1 - mean_gain)
+        self._offset_loss = f32(1 - offset_gain)
+        self._offsets = np.zeros((channels, 2), np.float32)  # the mean so far, and its weight
         self._held = np.zeros((channels, size - hop), np.float32)
         self._overlap = np.zeros_like(self._held)
         self._padding = size - hop
@@ -81,9 +85,10 @@ class Stft:
         removed: Floats,
     ) -> None:
         spectra, means, power = self._analyse(samples, start, count)
-        _keep_what_is_removed(spectra.view(np.float32), gains_for(power))
+        gains = gains_for(power)
+        _keep_what_is_removed(spectra.view(np.float32), gains)
+        _keep_removed_means(means, gains, self._offsets, self._offset_loss)
         frames = scipy.fft.irfft(spectra, self.size)
-        means *= self._mean_loss
         _overlap_add(
             frames, means, self._analysis, self._synthesis, samples, start, self.hop, removed
         )
@@ -140,8 +145,13 @@ def _cut_frames(
                 total += sound[n] * weights[n] * weights[n]
                 weight += weights[n] * weights[n]
             means[t, channel] = mean = total / weight
-            for n in range(size):
-                cut[n] = (frame[n] - mean) * window[n] if first <= n < stop else 0.0
+            inside = cut[first:stop]
+            for n in range(len(sound)):
+                inside[n] = (sound[n] - mean) * weights[n]
+            for n in range(first):
+                cut[n] = 0.0
+            for n in range(stop, size):
+                cut[n] = 0.0
 
 
 @kernel
@@ -165,6 +175,18 @@ def _keep_what_is_removed(parts: Floats, gains: Floats) -> None:
 
 
 @kernel
+def _keep_removed_means(means: Floats, gains: Floats, offsets: Floats, offset_loss: float) -> None:
+    for t in range(len(means)):
+        for channel in range(len(offsets)):
+            mean, (offset, weight) = means[t, channel], offsets[channel]
+            if mean != 0.0:
+                offsets[channel, 1] = weight = min(weight + 1.0, _OFFSET_FRAMES)
+                offsets[channel, 0] = offset = offset + (mean - offset) / weight
+            wander = clip(mean - offset, -abs(mean), abs(mean))  # a quiet frame gains nothing
+            means[t, channel] = offset_loss * (mean - wander) + (1.0 - gains[t, 0]) * wander
+
+
+@kernel
 def _overlap_add(
     frames: Floats,
     means: Floats,
@@ -181,7 +203,7 @@ def _overlap_add(
         for channel in range(channels):
             # Nothing spreads past the input's support, so zeros stay zeros.
             first, stop = _support(samples[channel, at : at + size])
-            frame, mean, into = frames[t, channel], means[t, channel], out[channel, at : at + size]
-            for n in range(size):
-                sample = (frame[n] + mean * analysis[n]) * synthesis[n]
-                into[n] += sample if first <= n < stop else 0.0
+            frame, into = frames[t, channel, first:], out[channel, at + first : at + stop]
+            mean, before, after = means[t, channel], analysis[first:], synthesis[first:]
+            for n in range(len(into)):
+                into[n] += (frame[n] + mean * before[n]) * after[n]

@@ -17,6 +17,7 @@ from unhiss.stages import (
     MaskedCochlear,
     Network,
     PeakWeighted,
+    PresenceDirected,
     PresenceSmoothed,
     PresenceWeighted,
     SnrAdaptive,
@@ -26,7 +27,7 @@ from unhiss.stages import (
 
 CLASSIC = Method(
     noise=Spp(smoothing=0.88),
-    prior=DecisionDirected(smoothing=0.96, min_db=-20, quoted_hop=0.016),
+    prior=PresenceDirected(smoothing=0.98, speech_smoothing=0.8, min_db=-20, quoted_hop=0.016),
     gain=Bayesian(beta=0),
     floor=Fixed(-25, low_cut_hz=70),
 )

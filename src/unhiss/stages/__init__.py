@@ -2,7 +2,7 @@
 
 from unhiss.stages.base import Floor, Frame, Gain, NoiseTracker, PriorSnr, Stage, Step
 from unhiss.stages.cepstrum import CepstrumSmoothed
-from unhiss.stages.decision_directed import DecisionDirected, TwoStep
+from unhiss.stages.decision_directed import DecisionDirected, PresenceDirected, TwoStep
 from unhiss.stages.fixed_noise import FirstFrames
 from unhiss.stages.floors import Fixed, MaskedSubtraction, PresenceSmoothed, Recursive
 from unhiss.stages.frames import Frames
@@ -48,6 +48,7 @@ __all__ = [
     "Network",
     "NoiseTracker",
     "PeakWeighted",
+    "PresenceDirected",
     "PresenceSmoothed",
     "PresenceWeighted",
     "PriorSnr",

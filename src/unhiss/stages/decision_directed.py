@@ -1,12 +1,17 @@
-"""The decision-directed prior SNR, and its two-step refinement."""
+"""The decision-directed prior SNR, and two ways to cut its lag."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from unhiss.dsp.fastmath import smooth
-from unhiss.dsp.kernel import kernel
+import numpy as np
+
+from unhiss.dsp.fastmath import clip, convolve, smooth
+from unhiss.dsp.kernel import f32, kernel
+from unhiss.dsp.samples import Floats
 from unhiss.stages.base import Frame, PriorSnr, Step, power_ratio
-from unhiss.stages.settings import Decibels, Fraction, Seconds
+from unhiss.stages.settings import Decibels, Fraction, Hertz, Seconds
+
+_ONLY_NOISE, _SURELY_SPEECH = f32(0.3), f32(0.7)  # speech presence, averaged over bins
 
 
 @dataclass(frozen=True)
@@ -53,3 +58,49 @@ class SecondStep(NamedTuple):
         for k in range(len(frame.power)):
             wiener = frame.prior_snr[k] / (1.0 + frame.prior_snr[k])
             frame.prior_snr[k] = max(wiener * wiener * frame.posterior_snr[k], self.least)
+
+
+@dataclass(frozen=True)
+class PresenceDirected(DecisionDirected):
+    """Smoothing falls to `speech_smoothing` where speech is present over `span_hz`.
+
+    Noise seldom rises in many bins at once, so onsets are followed without more musical noise.
+    """
+
+    speech_smoothing: Fraction = 0.9
+    span_hz: Hertz = 500.0
+
+    def start(self, frame: Frame) -> list[Step]:
+        reach = min(round(self.span_hz / frame.frequency[1] / 2), (len(frame.power) - 1) // 2)
+        window = np.ones(2 * reach + 1, np.float32)
+        return [
+            PresenceDirectedState(
+                frame.per_hop(self.smoothing, self.quoted_hop),
+                frame.per_hop(self.speech_smoothing, self.quoted_hop),
+                power_ratio(self.min_db),
+                window,
+                1 / np.convolve(frame.filled(1), window, "same"),
+                frame.filled(),
+            )
+        ]
+
+
+class PresenceDirectedState(NamedTuple):
+    smoothing: float
+    speech_smoothing: float
+    least: float
+    window: Floats
+    per_neighbour: Floats
+    presence: Floats
+
+    @kernel
+    def step(self, frame: Frame) -> None:
+        convolve(frame.speech_presence, self.window, self.presence)
+        for k in range(len(frame.power)):
+            presence = self.presence[k] * self.per_neighbour[k]
+            speech = clip((presence - _ONLY_NOISE) / (_SURELY_SPEECH - _ONLY_NOISE), 0.0, 1.0)
+            smoothing = smooth(self.speech_smoothing, self.smoothing, speech)
+            excess = max(frame.posterior_snr[k] - 1.0, 0.0)
+            frame.prior_snr[k] = max(
+                smooth(frame.last_speech_snr[k], excess, smoothing), self.least
+            )

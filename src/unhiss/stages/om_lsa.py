@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unhiss.dsp.fastmath import clip, exp, log, smooth
+from unhiss.dsp.fastmath import clip, convolve, exp, log, smooth
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.stages.base import LEAST_SNR, Floor, Frame, Step, amplitude_ratio, power_ratio
@@ -57,17 +57,6 @@ def _ramp(snr: float) -> float:
     return _LEAST_PRESENCE + (1.0 - _LEAST_PRESENCE) * clip(share, 0.0, 1.0)
 
 
-@inline
-def _convolve(values: Floats, window: Floats, out: Floats) -> None:
-    for k in range(len(out)):
-        out[k] = 0.0
-    for tap in range(len(window)):
-        shift = tap - len(window) // 2
-        source, target = values[max(shift, 0) :], out[max(-shift, 0) :]
-        for k in range(len(out) - abs(shift)):
-            target[k] += window[tap] * source[k]
-
-
 class PresenceWeightedState(NamedTuple):
     log_level: float
     smoothing: float
@@ -84,8 +73,8 @@ class PresenceWeightedState(NamedTuple):
     def step(self, frame: Frame) -> None:
         for k in range(len(frame.gain)):
             self.mean_prior[k] = smooth(self.mean_prior[k], frame.prior_snr[k], self.smoothing)
-        _convolve(self.mean_prior, self.local_window, self.local)
-        _convolve(self.mean_prior, self.global_window, self.wide)
+        convolve(self.mean_prior, self.local_window, self.local)
+        convolve(self.mean_prior, self.global_window, self.wide)
 
         band, snr = self.mean_prior[self.first_bin : self.stop_bin], 0.0
         for k in range(len(band)):
