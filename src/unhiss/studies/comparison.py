@@ -1,7 +1,7 @@
 """The study that a file describes: methods on speech in noise, by some measures."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -64,6 +64,11 @@ class Comparison(Study):
     @cached_property
     def variants(self) -> list[Variant]:
         return variants(self.methods, self.common)
+
+    def require(self, names: Iterable[str]) -> None:
+        """Refuse a change to a built-in study that drops a method which its report needs."""
+        if missing := set(names) - {variant.name for variant in self.variants}:
+            raise SettingError(f"methods lacks {min(missing)!r}; add to them with [methods.NAME]")
 
     def jobs(self, data: Path) -> list[Job]:
         return [

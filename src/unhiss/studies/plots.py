@@ -20,16 +20,21 @@ _MOST_COLUMNS = 4
 
 
 def curve(
-    axes: Axes, x: Sequence[Any], estimates: Sequence[Estimate], label: str, index: int
+    axes: Axes,
+    x: Sequence[Any],
+    estimates: Sequence[Estimate],
+    label: str,
+    index: int,
+    band: bool = True,
 ) -> None:
     """The means as the line of series `index`, in a band that is their intervals."""
     means, margins = np.array([(one.mean, one.margin) for one in estimates]).T
     margins[np.isinf(margins)] = np.nan
     colour, marker = SERIES[index % len(SERIES)], _MARKERS[index % len(_MARKERS)]
-    axes.plot(x, means, color=colour, marker=marker, markersize=3.5, label=label)
-    if len(x) > 1:
+    axes.plot(x, means, color=colour, marker=marker, markersize=3.5, linewidth=1.5, label=label)
+    if band and len(x) > 1:
         axes.fill_between(x, means - margins, means + margins, color=colour, alpha=0.12, lw=0)
-    else:
+    elif band:
         axes.errorbar(x, means, margins, color=colour, capsize=3)
 
 
@@ -39,23 +44,42 @@ def legend(canvas: Canvas, columns: int = 4) -> None:
     canvas.legend(handles, labels, loc="outside upper left", ncols=columns)
 
 
-def against_snr(name: str, caption: str, label: str, lines: Mapping[str, Series]) -> Figure:
-    """A panel for each noise, with each of `lines` against the input SNR."""
+def against_snr(
+    name: str, caption: str, label: str, lines: Mapping[str, Series], reference: str | None = None
+) -> Figure:
+    """A panel for each noise, with each of `lines` against the input SNR.
+
+    With a `reference` line, the intervals move to a second panel, of paired differences from it.
+    """
     index = next(iter(lines.values())).index
     noises, snrs = list(index.unique("noise")), sorted(index.unique("input_snr"))
-    rows = math.ceil(len(noises) / _MOST_COLUMNS)
-    columns = math.ceil(len(noises) / rows)
+    layers = {label: lines}
+    if reference:
+        layers[f"Less {reference}"] = {key: one - lines[reference] for key, one in lines.items()}
+    columns = math.ceil(len(noises) / math.ceil(len(noises) / _MOST_COLUMNS))
+    rows = math.ceil(len(noises) / columns) * len(layers)
     legend_columns = max(1, min(len(lines), 110 // (8 + max(map(len, lines)))))
 
     def draw(canvas: Canvas) -> None:
         for panel, noise in enumerate(noises):
-            axes = canvas.add_subplot(rows, columns, panel + 1, title=noise, xticks=snrs)
-            for number, (line, values) in enumerate(lines.items()):
-                curve(axes, snrs, [mean(values, noise, snr) for snr in snrs], line, number)
-            axes.set(xlabel="Input SNR (dB)", ylabel=None if panel % columns else label)
+            row, column = divmod(panel, columns)
+            for layer, (quantity, layer_lines) in enumerate(layers.items()):
+                is_last = layer == len(layers) - 1
+                axes = canvas.add_subplot(
+                    rows,
+                    columns,
+                    (row * len(layers) + layer) * columns + column + 1,
+                    title="" if layer else noise,
+                    xlabel="Input SNR (dB)" if is_last else "",
+                    ylabel="" if column else quantity,
+                    xticks=snrs,
+                )
+                for number, (line, values) in enumerate(layer_lines.items()):
+                    means = [mean(values, noise, snr) for snr in snrs]
+                    curve(axes, snrs, means, line, number, band=is_last)
         legend(canvas, legend_columns)
 
-    height = 2.9 * rows + 0.25 * math.ceil(len(lines) / legend_columns)
+    height = 0.6 + 2.2 * rows + 0.25 * math.ceil(len(lines) / legend_columns)
     return Figure(name, caption, draw, height=height)
 
 

@@ -60,5 +60,9 @@ def axis_label(measure: str) -> str:
     return f"{one.label} ({one.unit})" if one.unit else one.label
 
 
+def signed(value: float) -> str:
+    return f"{value:g}".replace("-", "−")
+
+
 def decibels(snr: float) -> str:
-    return f"{snr:g} dB".replace("-", "−")
+    return f"{signed(snr)} dB"

@@ -2,11 +2,11 @@
 
 import dataclasses
 import functools
+import inspect
 import pkgutil
 import tomllib
 import typing
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,11 @@ from unhiss.studies.study import Study
 FORMAT = 1
 MAX_BYTES = 1 << 20
 
-# Each takes its defaults from its class, and from study.toml in the class's package, if any.
-BUILT_IN: dict[str, str] = {}
+# Each takes its defaults from its class, and from a study.toml beside it, if any.
+BUILT_IN = {
+    "parchami2015": "unhiss.studies.parchami2015:Parchami2015",
+    "trawicki2014": "unhiss.studies.trawicki2014:Trawicki2014",
+}
 
 
 def load_study(name_or_file: PathLike) -> Study:
@@ -54,7 +57,7 @@ def study_from(table: Mapping[str, Any]) -> Study:
     if (base := str(table.pop("base"))) not in BUILT_IN:
         raise unknown_name("base", base, BUILT_IN)
     kind = pkgutil.resolve_name(BUILT_IN[base])
-    file = resources.files(kind.__module__.rpartition(".")[0]) / "study.toml"
+    file = Path(inspect.getfile(kind)).with_name("study.toml")
     defaults = tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
     defaults.pop("format", None)
     for key, value in table.items():
