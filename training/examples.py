@@ -25,9 +25,10 @@ class Example(NamedTuple):
     # (frames, 3, BANDS): the noisy and clean amplitudes, and the cosine of the angle between
     # them. Those are all that the error of a real gain depends on.
     truth: Floats
+    is_live: bool
 
 
-def make_example(scene: Scene, live: bool) -> Example:
+def make_example(scene: Scene, is_live: bool) -> Example:
     """The features come from the shipped pipeline, started as in `Enhancer` or as in `enhance`."""
     size, hop = LEARNED.frames.size_and_hop(scene.rate)
     rows = np.zeros((len(scene.noisy) // hop, FEATURES * BANDS), np.float32)
@@ -37,7 +38,7 @@ def make_example(scene: Scene, live: bool) -> Example:
         return [features, Recorder(features.values.reshape(-1), rows)]
 
     pipeline = Pipeline(_TRACKER_ALONE, scene.rate, 1, extra_steps=record)
-    if not live:
+    if not is_live:
         ahead = scene.noisy[None, : round(LOOK_AHEAD_SECONDS * scene.rate)]
         pipeline.restart(noise_ahead(pipeline.stft.power(ahead), pipeline.frame))
     noisy, clean = _spectra(scene.noisy, size, hop), _spectra(scene.clean, size, hop)
@@ -51,7 +52,8 @@ def make_example(scene: Scene, live: bool) -> Example:
     truth = np.stack([_band_sums(product) for product in products], axis=1)
     truth[:, :2] = np.sqrt(truth[:, :2])
     truth[:, 2] /= truth[:, 0] * truth[:, 1] + np.float32(1e-12)
-    return Example(rows.reshape(-1, FEATURES, BANDS).transpose(0, 2, 1), truth)
+    features = rows.reshape(-1, FEATURES, BANDS).transpose(0, 2, 1)
+    return Example(np.ascontiguousarray(features), truth, is_live)
 
 
 def _spectra(audio: Floats, size: int, hop: int) -> Spectra:

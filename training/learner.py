@@ -3,8 +3,9 @@
 import copy
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from training.batches import Batch
 from training.loss import loss
 from training.muon import Muon
 
@@ -31,17 +32,18 @@ class Learner:
         capabilities = torch.cpu.get_capabilities()
         self._halved = device.type == "cpu" and capabilities.get("avx512_bf16", False)
 
-    def learn(self, features: Tensor, truth: Tensor, rate: float) -> float:
+    def learn(self, batch: Batch, rate: float) -> float:
         """Learn from a batch, a second and a half at a time, and return its mean loss."""
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate
+        features, truth, is_live = (part.to(self._device) for part in batch)
         state, losses = (None, None), []
         precision = torch.bfloat16 if self._halved else torch.float32
         for start in range(0, len(features), _CHUNK_FRAMES):
             chunk = slice(start, start + _CHUNK_FRAMES)
             with torch.autocast("cpu", enabled=self._halved):
-                logits, state = self.network(features[chunk].to(self._device, precision), state)
-            error = loss(logits, truth[chunk].to(self._device), is_start=not start)
+                logits, state = self.network(features[chunk].to(precision), state)
+            error = loss(logits, truth[chunk], None if start else is_live)
             self.network.zero_grad()
             error.backward()
             if nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
@@ -53,10 +55,10 @@ class Learner:
         return sum(losses) / len(losses)
 
     @torch.no_grad()
-    def judge(self, features: Tensor, truth: Tensor) -> float:
+    def judge(self, batch: Batch) -> float:
         """The loss of the averaged weights."""
-        logits, _ = self.average(features.to(self._device))
-        return loss(logits, truth.to(self._device)).item()
+        features, truth, is_live = (part.to(self._device) for part in batch)
+        return loss(self.average(features)[0], truth, is_live).item()
 
     def _update_average(self) -> None:
         adam = self.optimisers[1]

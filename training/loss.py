@@ -13,20 +13,31 @@ _CENTRES_HZ = (BAND_EDGES[:-1] + BAND_EDGES[1:] - 1) / 2 * _BIN_HZ
 _COMPRESSION, _PHASE_SHARE, _TYPICAL_AMPLITUDE = 0.4, 0.3, 0.05
 _ENVELOPE_FRAMES = 24
 _SYLLABLE_FRAMES = 16
+_OPENING_FRAMES = 32
 _LISTENING_POWER = 2e9  # of speech at unit RMS, where the threshold of hearing is about 1
 _BARKS = 21
 
 
-def loss(logits: Tensor, truth: Tensor, is_start: bool = True) -> Tensor:
-    """For gains with these `logits`, `(frames, batch, bands)`, against an `Example`'s truth."""
+def loss(logits: Tensor, truth: Tensor, is_live: Tensor | None) -> Tensor:
+    """For gains with these `logits`, `(frames, batch, bands)`, against an `Example`'s truth.
+
+    `is_live` is given if these frames open their scenes. A live one has not yet heard its noise,
+    and had better let that through than lose the first word.
+    """
     noisy, clean, cosine = truth.unbind(2)
-    output = logits.sigmoid() * noisy
+    output = judged = logits.sigmoid() * noisy
+    lost = torch.zeros(())
+    if is_live is not None:
+        opening = slice(_OPENING_FRAMES)
+        lost = _lost_share(output[opening], clean[opening]) * torch.where(is_live, 1.5, 0.15)
+        forgiven = torch.where(is_live[:, None], output.minimum(clean)[opening], output[opening])
+        judged = torch.cat([forgiven, output[_OPENING_FRAMES:]])
     return (
         _compressed_error(output, clean, cosine)
         + 0.02 * _waveform_error_db(output, clean, cosine)
         + 0.6 * _envelope_error(output, clean)
-        + 0.25 * _loudness_error(output, clean)
-        + (0.3 * _first_word_error(output, clean) if is_start else 0)
+        + 0.25 * _loudness_error(judged, clean)
+        + lost.mean()
     )
 
 
@@ -82,11 +93,9 @@ def _loudness_error(output: Tensor, clean: Tensor) -> Tensor:
     )
 
 
-def _first_word_error(output: Tensor, clean: Tensor) -> Tensor:
-    """The share of the opening speech that is lost. In doubt, the network should spare it."""
-    output, clean = output[:_SYLLABLE_FRAMES], clean[:_SYLLABLE_FRAMES]
+def _lost_share(output: Tensor, clean: Tensor) -> Tensor:
     lost = ((clean - output).relu() ** 2).sum((0, 2))
-    return (lost / ((clean**2).sum((0, 2)) + 1) + 1e-3).sqrt().mean()
+    return (lost / ((clean**2).sum((0, 2)) + 1) + 1e-3).sqrt()
 
 
 @functools.cache

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import Tensor
 
-from training.batches import SCENE_SECONDS, Batches
+from training.batches import SCENE_SECONDS, Batch, Batches
 from training.checkpoint import load_checkpoint, save_checkpoint
 from training.corpus import Corpus
 from training.examples import make_example
@@ -52,18 +51,18 @@ def train(corpus: Corpus, folder: Path, plan: Plan, start: Weights | None, credi
     first, best = load_checkpoint(checkpoint, learner) if checkpoint.exists() else (0, math.inf)
 
     learning, held_out = corpus.split()
-    validation = _validation_batch(held_out, min(_VALIDATION_SCENES, 8 * len(held_out.speech)))
-    print(f"Step {first} of {plan.steps}: validation loss {learner.judge(*validation):.4f}")
+    validation = _validation_batch(held_out)
+    print(f"Step {first} of {plan.steps}: validation loss {learner.judge(validation):.4f}")
     reuse = 2 if plan.workers else 5
     supply = Batches(learning, plan.batch, reuse, [plan.seed, first])
     batches = torch.utils.data.DataLoader(supply, batch_size=None, num_workers=plan.workers)
     interval = math.ceil(plan.steps * _CHECK_EVERY_HOURS / plan.hours)
     losses, began = [], time.monotonic()
     for step, batch in zip(range(first + 1, plan.steps + 1), batches, strict=False):
-        losses.append(learner.learn(*batch, plan.rate_at(step - 1)))
+        losses.append(learner.learn(batch, plan.rate_at(step - 1)))
         if step % interval and step < plan.steps:
             continue
-        loss = learner.judge(*validation)
+        loss = learner.judge(validation)
         if loss < best:
             arrays = {name: a.cpu().numpy() for name, a in learner.average.state_dict().items()}
             Weights(arrays, credits).save(folder / "weights.npz")
@@ -78,11 +77,7 @@ def train(corpus: Corpus, folder: Path, plan: Plan, start: Weights | None, credi
         losses.clear()
 
 
-def _validation_batch(corpus: Corpus, count: int) -> tuple[Tensor, Tensor]:
+def _validation_batch(corpus: Corpus) -> Batch:
     scenes = SceneMaker(corpus, SCENE_SECONDS, seed=0)
-    examples = [make_example(scenes.scene(), live=i % 4 == 0) for i in range(count)]
-    features, truth = (
-        torch.stack([torch.from_numpy(array) for array in part], dim=1)
-        for part in zip(*examples, strict=True)
-    )
-    return features, truth
+    count = min(_VALIDATION_SCENES, 8 * len(corpus.speech))
+    return Batch.of([make_example(scenes.scene(), is_live=i % 4 == 0) for i in range(count)])

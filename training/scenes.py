@@ -65,7 +65,7 @@ class SceneMaker:
         rng, talker = self._rng, self._pick("speech")
         speed = np.exp(rng.uniform(-0.18, 0.22)) if self._chance(0.6) else 1
         track, rate = self._track(talker, speed)
-        at = 0 if self._chance(0.35) else int(rate * rng.uniform(0.05, 1.2))
+        at = 0 if self._chance(0.4) else int(rate * rng.uniform(0.05, 1.2))
         while at < len(track):
             length = min(int(rate * rng.uniform(1.5, 9)), len(track) - at)
             phrase = self._excerpt(talker, rate, length)

@@ -33,7 +33,7 @@ def test_the_package_runs_the_network_that_was_trained():
     noisy = speech(4) + white(4 * RATE)
     network, arrays = PriorNetwork(), load_weights(SHIPPED).arrays
     network.load_state_dict({name: torch.tensor(values) for name, values in arrays.items()})
-    features = make_example(Scene(noisy, noisy, RATE), live=False).features
+    features = make_example(Scene(noisy, noisy, RATE), is_live=False).features
     gains = network(torch.from_numpy(features)[:, None])[0].sigmoid().detach().numpy()[:, 0, :64]
     assert unhiss.trace(noisy, RATE).gain[: len(gains), :64] == pytest.approx(gains, abs=0.025)
 
@@ -48,7 +48,7 @@ def test_scenes_are_seeded_and_validation_is_unseen(folders, tmp_path):
     for _ in range(40):
         scene = first.scene()
         assert np.array_equal(scene.noisy, second.scene().noisy)
-        assert all(np.isfinite(part).all() for part in make_example(scene, live=False))
+        assert all(np.isfinite(part).all() for part in make_example(scene, is_live=False))
 
 
 def test_a_run_learns_resumes_and_gives_weights_that_enhance_takes(folders, tmp_path, capsys):

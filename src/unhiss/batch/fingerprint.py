@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import unhiss
 from unhiss.batch.receipts import file_digest
 
 
 @functools.cache
 def package_digest() -> str:
     """The version, the code and the shipped models: two builds of one version may differ."""
-    package = Path(unhiss.__file__).parent
+    package = Path(__file__).parent.parent
     files = (path for path in package.rglob("[!.]*") if path.suffix in (".py", ".npz"))
     try:
         version = importlib.metadata.version("unhiss")

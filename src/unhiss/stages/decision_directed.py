@@ -72,6 +72,7 @@ class PresenceDirected(DecisionDirected):
 
     def start(self, frame: Frame) -> list[Step]:
         reach = min(round(self.span_hz / frame.frequency[1] / 2), (len(frame.power) - 1) // 2)
+        frame.last_speech_snr[:] = 0  # a first word will be followed like any onset
         window = np.ones(2 * reach + 1, np.float32)
         return [
             PresenceDirectedState(
