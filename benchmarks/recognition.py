@@ -1,0 +1,105 @@
+"""Does enhancing help a recogniser? `python -m benchmarks.recognition DATA`.
+
+The data has no transcripts, so the references are model-labelled: whisper-small's, of the clean
+speech. It needs PyTorch and transformers, and downloads both models from huggingface.co.
+"""
+
+import argparse
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+from transformers import WhisperForConditionalGeneration, WhisperProcessor
+
+import unhiss
+from benchmarks.quality import pairs
+from unhiss.audio import atomic
+from unhiss.dsp.samples import Floats
+
+_RATE, _WINDOW = 16_000, 30 * 16_000
+_SNRS = (None, 15, 5, 0)
+_REDUCTIONS = (6, 12, None)
+
+
+class Recogniser:
+    """Normalised words, kept on disk for each clip, since they take minutes."""
+
+    def __init__(self, name: str, cache: Path) -> None:
+        self._processor = WhisperProcessor.from_pretrained(f"openai/{name}")
+        self._model = WhisperForConditionalGeneration.from_pretrained(
+            f"openai/{name}", use_safetensors=True
+        )
+        self._path = cache / f"{name}.json"
+        self._heard = json.loads(self._path.read_text()) if self._path.exists() else {}
+
+    def words(self, clips: list[Floats]) -> list[list[str]]:
+        keys = [hashlib.sha256(clip.tobytes()).hexdigest() for clip in clips]
+        if not self._heard.keys() >= set(keys):
+            inputs = self._processor(clips, sampling_rate=_RATE, return_tensors="pt")
+            tokens = self._model.generate(**inputs, language="en", max_new_tokens=140)
+            texts = self._processor.batch_decode(tokens, skip_special_tokens=True)
+            self._heard |= zip(keys, map(self._processor.tokenizer.normalize, texts), strict=True)
+            with atomic(self._path) as partial:
+                partial.write_text(json.dumps(self._heard))
+        return [self._heard[key].split() for key in keys]
+
+
+def passages(data: Path) -> list[tuple[Floats, Floats]]:
+    """Speech joined up to the half minute that Whisper takes, each with a real noise."""
+    dns = pairs(data, "dns")
+    talkers = [unhiss.read(path)[0] for path in sorted((data / "eval/talkers").glob("*.flac"))]
+    speech = [np.zeros(0, np.float32)]
+    for clip in [clean for clean, _, _ in dns] + talkers:
+        if len(speech[-1]) + len(clip) > _WINDOW:
+            speech.append(clip[:0])
+        speech[-1] = np.concatenate([speech[-1], clip * (0.03 / clip.std())])
+    varied = [(noisy - clean) / (noisy - clean).std() for clean, noisy, _ in dns]
+    noises = [np.concatenate(varied[i : i + 3]) for i in range(0, len(varied), 3)]
+    noises += [unhiss.read(path)[0] for path in sorted((data / "eval/noisex").glob("*.flac"))]
+    return [(clean, noises[i % len(noises)]) for i, clean in enumerate(speech)]
+
+
+def word_errors(reference: list[str], heard: list[str]) -> int:
+    """Levenshtein's distance."""
+    row = list(range(len(heard) + 1))
+    for i, wanted in enumerate(reference, 1):
+        above, row = row, [i]
+        for j, word in enumerate(heard):
+            row.append(min(above[j] + (word != wanted), above[j + 1] + 1, row[j] + 1))
+    return row[-1]
+
+
+def main(data: Path, cache: Path) -> None:
+    cache.mkdir(parents=True, exist_ok=True)
+    scenes = passages(data)
+    references = Recogniser("whisper-small", cache).words([clean for clean, _ in scenes])
+    recogniser, counts = Recogniser("whisper-base", cache), np.array([*map(len, references)])
+    draws = np.random.default_rng(0).integers(len(scenes), size=(5000, len(scenes)))
+
+    def errors(clips: list[Floats]) -> np.ndarray:
+        return np.array([*map(word_errors, references, recogniser.words(clips))])
+
+    print(f"Word errors in % of {counts.sum()} words; the change, with a 95 % bootstrap interval\n")
+    print(
+        "| SNR | Untouched |", *(f"At most {db} dB |" if db else "No cap |" for db in _REDUCTIONS)
+    )
+    print("|---" * (2 + len(_REDUCTIONS)) + "|")
+    for snr in _SNRS:
+        clips = [x if snr is None else unhiss.mix(x, noise, snr) for x, noise in scenes]
+        plain = errors(clips)
+        cells = ["Clean" if snr is None else f"{snr} dB", f"{100 * plain.sum() / counts.sum():.1f}"]
+        for db in _REDUCTIONS:
+            change = errors([unhiss.enhance(x, _RATE, max_reduction_db=db) for x in clips]) - plain
+            low, high = np.percentile(
+                100 * change[draws].sum(1) / counts[draws].sum(1), [2.5, 97.5]
+            )
+            cells.append(f"{100 * change.sum() / counts.sum():+.1f} ({low:+.1f} to {high:+.1f})")
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.recognition", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds eval/")
+    parser.add_argument("--cache", type=Path, default=Path("runs/transcripts"))
+    main(**vars(parser.parse_args()))
