@@ -1,0 +1,89 @@
+"""`unhiss separate` and `unhiss score-separation`."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unhiss.cli.console import print_table, printable, progress_bar, say
+from unhiss.cli.options import Json, Overwrite
+from unhiss.errors import unknown_name
+from unhiss.separation.files import separate_file
+from unhiss.separation.pipeline import Denoise
+from unhiss.separation.scoring import score_sets
+
+_DENOISE: dict[str, Denoise] = {"after": "after", "before": "before", "none": None}
+
+
+def separate(
+    source: Annotated[
+        Path, typer.Argument(metavar="INPUT", help="A recording with a channel for each talker.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FOLDER", help="By default, that of the input."),
+    ] = None,
+    sources: Annotated[int, typer.Option(metavar="N", help="How many talk.")] = 2,
+    method: Annotated[str, typer.Option(metavar="NAME", help="See unhiss methods.")] = "auto",
+    denoise: Annotated[
+        str, typer.Option(metavar="after|before|none", help="When to take the noise out.")
+    ] = "after",
+    dereverb: Annotated[bool, typer.Option("--dereverb", help="Take out late echo.")] = False,
+    extension: Annotated[
+        str, typer.Option("--format", metavar="EXTENSION", help="Such as flac or mp3.")
+    ] = "wav",
+    overwrite: Overwrite = False,
+) -> None:
+    """Write each talker to a file of their own, the loudest first."""
+    if denoise.lower() not in _DENOISE:
+        raise unknown_name("time to denoise", denoise, _DENOISE)
+    with _as_file(source) as file, progress_bar(source.name) as progress:
+        written = separate_file(
+            file,
+            output or source.parent,
+            sources=sources,
+            method=method,
+            denoise=_DENOISE[denoise.lower()],
+            dereverb=dereverb,
+            extension=extension,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    for note in written.notes:
+        say(note)
+    print(*map(printable, written.paths), sep="\n")
+
+
+def score_separation(
+    references: Annotated[
+        Path, typer.Argument(help="A folder with a file for each talker, or a file with a channel.")
+    ],
+    estimates: Annotated[Path, typer.Argument(help="The same, in any order.")],
+    as_json: Json = False,
+) -> None:
+    """SDR, SIR and SAR of separated talkers, under the best pairing."""
+    pairs = score_sets(references, estimates)
+    if as_json:
+        print(*(json.dumps(pair._asdict()) for pair in pairs), sep="\n")
+        return
+    rows = [(*pair[:2], *(f"{ratio:.2f}" for ratio in pair[2:])) for pair in pairs]
+    print_table(["Reference", "Estimate", "SDR, dB", "SIR, dB", "SAR, dB"], rows, text_columns=2)
+
+
+@contextmanager
+def _as_file(source: Path) -> Iterator[Path]:
+    """A pipe is saved, because a long recording is read twice."""
+    if str(source) != "-":
+        yield source
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder) / "stdin"
+        with saved.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        yield saved

@@ -1,0 +1,55 @@
+"""Independent vector analysis as published: one prior, one update rule, one framing."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Annotated
+
+from unhiss.dsp.samples import Floats
+from unhiss.separation.demixer import Demixer, Filters
+from unhiss.separation.framing import Framing
+from unhiss.separation.priors import Laplace, Prior
+from unhiss.separation.updates import Pairwise, Update
+from unhiss.stages.frames import Frames
+from unhiss.stages.settings import Count, Fraction, Range, Settings
+
+
+@dataclass(frozen=True)
+class Fitting(Settings):
+    """A way to find demixing matrices. Samples are `(microphones, samples)` of unit power."""
+
+    def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
+        raise NotImplementedError
+
+    def follow(self, block: Floats, filters: Filters, anchor: Floats) -> Floats:
+        """The talkers in one block of a long recording, in the order of its `filters`.
+
+        `anchor` is a few seconds from elsewhere in the recording, in which everyone speaks.
+        """
+        return filters.apply(block)
+
+
+@dataclass(frozen=True)
+class Iva(Fitting):
+    """From W = I, for `iterations` or until the gradient is under `tolerance`.
+
+    Each frame is padded to `padding` times its length for the transform.
+    """
+
+    prior: Prior = Laplace()
+    update: Update = Pairwise()
+    frames: Frames = Frames(seconds=0.256, overlap=0.75)
+    padding: Annotated[int, Range(1, 4)] = 1
+    iterations: Count = 50
+    tolerance: Fraction = 0.003
+
+    def framing(self, rate: int) -> Framing:
+        size, hop = self.frames.size_and_hop(rate)
+        return Framing(rate, hop, size // hop, self.frames.window, self.padding)
+
+    def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
+        demixer = Demixer(samples, self.framing(rate), talkers)
+        for variance, band in itertools.islice(self.prior.variances(demixer), self.iterations):
+            demixer.expect(variance, band)
+            if self.update.improve(demixer) < self.tolerance:
+                break
+        return demixer

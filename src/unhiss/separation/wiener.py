@@ -1,0 +1,113 @@
+"""The Wiener filter of two outputs, y = s + n.
+
+The sources s are independent, with variances λ that change from frame to frame. The noise n is
+steady but, having passed through the demixing matrix, far from independent. More outputs are
+taken two at a time.
+"""
+
+import numpy as np
+
+from unhiss.dsp.kernel import f32, inline, kernel
+from unhiss.dsp.samples import Floats
+from unhiss.separation.spectra import Matrices
+from unhiss.separation.threads import over_bins
+
+Pair = tuple[float, float, float, float]
+"""Two complex numbers, or a Hermitian matrix as its diagonal and its upper corner."""
+
+
+def measure(
+    outputs: Floats, noise: Matrices, variance: Floats, band: int, width: int, talkers: int
+) -> tuple[Floats, Floats]:
+    """|ŝ|² and the Wiener gain of each talker, summed over `width` bins and over partners.
+
+    `variance` has a row for every `band` bins.
+    """
+    shape = (-(-len(outputs) // width), talkers, outputs.shape[3])
+    power, gain = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    over_bins(_measure, outputs, noise, variance, band, width, power, gain, band=width)
+    return power, gain
+
+
+def estimate(outputs: Floats, noise: Matrices, variance: Floats, leak: float) -> Floats:
+    """ŝ, where a share `leak` of the talkers' power is taken to be in the wrong output."""
+    sources = np.zeros_like(outputs)
+    over_bins(_estimate, outputs, noise, variance, f32(leak), sources)
+    return sources
+
+
+@inline
+def noise_between(noise: Matrices, i: int, j: int) -> Pair:
+    corner = noise[i, j]
+    return f32(noise[i, i].real), f32(noise[j, j].real), f32(corner.real), f32(corner.imag)
+
+
+@inline
+def posterior(y: Pair, first: float, second: float, noise: Pair) -> tuple[Pair, Pair]:
+    """The mean Λ(Λ + N)⁻¹y and the covariance of two sources, given their variances."""
+    n0, n1, c_re, c_im = noise
+    singular = max(n0 * n1 - c_re * c_re - c_im * c_im, 1e-6 * n0 * n1)
+    inverse = 1.0 / (first * (second + n1) + n0 * second + singular)
+    g0, g1, d0, d1 = first * inverse, second * inverse, first + n0, second + n1
+    mean = (
+        g0 * (d1 * y[0] - c_re * y[2] + c_im * y[3]),
+        g0 * (d1 * y[1] - c_re * y[3] - c_im * y[2]),
+        g1 * (d0 * y[2] - c_re * y[0] - c_im * y[1]),
+        g1 * (d0 * y[3] - c_re * y[1] + c_im * y[0]),
+    )
+    both = g0 * second
+    return mean, (both * n0 + g0 * singular, both * n1 + g1 * singular, both * c_re, both * c_im)
+
+
+@kernel
+def _measure(
+    first: int,
+    stop: int,
+    outputs: Floats,
+    noise: Matrices,
+    variance: Floats,
+    band: int,
+    width: int,
+    power: Floats,
+    gain: Floats,
+) -> None:
+    for k in range(first, stop):
+        for i in range(power.shape[1]):
+            for j in range(outputs.shape[1]):
+                if j == i:
+                    continue
+                a, b, n = outputs[k, i], outputs[k, j], noise_between(noise[k], i, j)
+                own, other = variance[k // band, i], variance[k // band, j]
+                powers, gains = power[k // width, i], gain[k // width, i]
+                for t in range(len(own)):
+                    s, doubt = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), own[t], other[t], n)
+                    gains[t] += max(1.0 - doubt[0] / own[t], 1e-6)
+                    powers[t] += s[0] * s[0] + s[1] * s[1]
+
+
+@kernel
+def _estimate(
+    first: int,
+    stop: int,
+    outputs: Floats,
+    noise: Matrices,
+    variance: Floats,
+    leak: float,
+    sources: Floats,
+) -> None:
+    talkers = outputs.shape[1]
+    share = 1.0 / f32(talkers - 1)
+    for k in range(first, stop):
+        for i in range(talkers):
+            for j in range(talkers):
+                if j == i:
+                    continue
+                a, b, n = outputs[k, i], outputs[k, j], noise_between(noise[k], i, j)
+                own, other, source = variance[k, i], variance[k, j], sources[k, i]
+                for t in range(len(own)):
+                    # What one output gains the other loses, as they add up to the microphone.
+                    stray = leak * (own[t] + other[t])
+                    error = (n[0] + stray, n[1] + stray, n[2] - stray, n[3])
+                    s, _ = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), own[t], other[t], error)
+                    source[0, t] += share * s[0]
+                    source[1, t] += share * s[1]
