@@ -11,6 +11,7 @@ from unhiss.enhancement.method import Method
 from unhiss.enhancement.tracing import trace
 from unhiss.errors import UnhissError
 from unhiss.measures import mix, score
+from unhiss.separation import separate, separate_file
 
 __all__ = [
     "Enhancer",
@@ -24,6 +25,8 @@ __all__ = [
     "mix",
     "read",
     "score",
+    "separate",
+    "separate_file",
     "stages",
     "trace",
     "write",

@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from unhiss.audio.files import refused
-from unhiss.cli import enhance, listen, methods, mix, score, study
+from unhiss.cli import enhance, listen, methods, mix, score, separate, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 
@@ -21,7 +21,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(enhance.enhance)
+app.command()(separate.separate)
 app.command()(score.score)
+app.command()(separate.score_separation)
 app.command()(mix.mix)
 app.command()(study.study)
 app.command()(listen.listen)

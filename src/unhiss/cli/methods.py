@@ -10,6 +10,7 @@ from unhiss.cli.console import print_table
 from unhiss.cli.options import Changes, method_with
 from unhiss.enhancement.catalogue import CATALOGUE
 from unhiss.enhancement.configuring import describe
+from unhiss.separation.method import CATALOGUE as SEPARATORS
 
 
 def methods(
@@ -23,6 +24,7 @@ def methods(
         print(*_lines(describe(method_with(name, changes))), sep="\n")
         return
     jobs = {"enhance": {key: entry.summary for key, entry in CATALOGUE.items()}}
+    jobs["separate"] = {key: entry.summary for key, entry in SEPARATORS.items()}
     rows = [(job, *method) for job, summaries in jobs.items() for method in summaries.items()]
     print_table(["Command", "Method", "What it is"], rows, text_columns=3)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
-from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, power_of
+from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, power_of, product
 
 _NOISE_MARGIN = 3  # a bin counts for half when its power is this many times the noise's
 _POWER_ITERATIONS = 12
@@ -29,7 +29,8 @@ def first_filters(spectra: Floats, noise: Matrices, talkers: int, speech_bins: i
         steering.append(np.linalg.eigh(speech).eigenvectors[..., -1])
     # The nudge parts talkers who seem to be in one place.
     mixing = np.stack(steering, axis=2) + 1e-3 * np.eye(spectra.shape[1], talkers)
-    return np.linalg.solve(adjoint(mixing) @ mixing + 1e-12 * np.eye(talkers), adjoint(mixing))
+    gram = product(adjoint(mixing), mixing) + 1e-12 * np.eye(talkers)
+    return np.asarray(np.linalg.solve(gram, adjoint(mixing)), complex)
 
 
 def _signatures(spectra: Floats, power: Floats, weights: Floats) -> Floats:

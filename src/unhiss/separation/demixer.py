@@ -8,11 +8,20 @@ from numpy.typing import NDArray
 from unhiss.dsp.samples import Floats
 from unhiss.separation import wiener
 from unhiss.separation.framing import Framing
-from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, on_bins, through, transform
+from unhiss.separation.spectra import (
+    Matrices,
+    adjoint,
+    covariance,
+    diagonal,
+    on_bins,
+    product,
+    through,
+    transform,
+)
 
-_SPARE_OUTPUTS = 2  # each further one costs time, and needs more speech to fit
 _LOADING = 1e-6  # keeps covariances definite, as the least power does in an empty band
 _LEAST_POWER = 1e-14
+_UNKNOWN_NOISE = 0.01  # of a bin's power, in each microphone alone
 
 
 @dataclass(frozen=True)
@@ -28,12 +37,11 @@ class Filters:
 
 
 class Demixer:
-    """y = Wx in every bin, with outputs kept near unit power.
+    """y = Wx in every bin, with an output near unit power for each talker.
 
-    The first `talkers` outputs are speech. Spare microphones give up to two more, which stand for
-    the steady background (as in OverIVA, Scheibler and Ono 2019). `variance` is what the prior
-    expects of each output, with a row for every `band` bins; `noise` is the covariance of the
-    noise in the outputs. `start` and the microphones' `noise` may come from any framing.
+    `variance` is what the prior expects of the outputs, with a row for every `band` bins, and
+    `noise` is the covariance of the noise in them. The rows to `start` from and the microphones'
+    `noise` may come from any framing.
     """
 
     def __init__(
@@ -46,32 +54,24 @@ class Demixer:
     ) -> None:
         self.framing, self.talkers = framing, talkers
         self.microphones = framing.analyse(samples)
-        self.mixture = covariance(self.microphones)
-        loading = _LOADING * diagonal(self.mixture).sum(axis=1, keepdims=True) + _LEAST_POWER
-        self.mixture += loading * np.eye(len(samples))
+        mixture = covariance(self.microphones)
+        self.mixture = mixture + _white(mixture, _LOADING)
+        noise = np.zeros_like(mixture) if noise is None else on_bins(noise, framing.bins)
         start = np.eye(talkers, len(samples), dtype=complex)[None] if start is None else start
         rows = on_bins(start, framing.bins)
         if len(samples) > talkers:
-            rows = _with_background(rows, self.mixture)
-        self.set_matrices(rows / np.sqrt(diagonal(through(rows, self.mixture))))
-        noise = np.zeros_like(self.mixture) if noise is None else on_bins(noise, framing.bins)
+            rows = _within_speech(rows, self.mixture, noise)
+        self.matrices = rows / np.sqrt(diagonal(through(rows, self.mixture)))
+        self.outputs = transform(self.microphones, self.matrices)
         self.noise = through(self.matrices, noise)
         self.expect(np.ones((1, talkers, self.outputs.shape[3]), np.float32), framing.bins)
 
-    def set_matrices(self, matrices: Matrices) -> None:
-        self.matrices = np.ascontiguousarray(matrices)
-        self.outputs = transform(self.microphones, matrices)
-
     def expect(self, variance: Floats, band: int) -> None:
-        """Take the talkers' variances from a prior."""
-        self.variance = np.ones((len(variance), *self.outputs.shape[1::2]), np.float32)
-        self.variance[:, : self.talkers], self.band = variance, band
+        self.variance, self.band = np.ascontiguousarray(variance, np.float32), band
 
     def measure(self, width: int) -> tuple[Floats, Floats]:
         """Each talker's power without the noise, and their Wiener gain, summed over bands."""
-        return wiener.measure(
-            self.outputs, self.noise, self.variance, self.band, width, self.talkers
-        )
+        return wiener.measure(self.outputs, self.noise, self.variance, self.band, width)
 
     def swap(self, bins: NDArray[np.intp], i: int, j: int) -> None:
         """Exchange two outputs in these bins."""
@@ -79,22 +79,33 @@ class Demixer:
             array[bins, i], array[bins, j] = array[bins, j], array[bins, i]
 
     def filters(self) -> Filters:
-        """Projected back on the first microphone (Murata et al. 2001)."""
-        rows = self.matrices
-        is_square = rows.shape[1] == rows.shape[2]
-        mixing = np.linalg.inv(rows) if is_square else np.linalg.pinv(rows)
-        return Filters(self.framing, (mixing[:, 0, :, None] * rows)[:, : self.talkers])
+        """Scaled by the outputs' least-squares share in the first microphone.
+
+        For a square W that is the first row of its inverse (Murata et al. 2001).
+        """
+        among = through(self.matrices, self.mixture)
+        among += _LEAST_POWER * np.eye(self.talkers)
+        shares = np.linalg.solve(among, product(self.matrices, self.mixture[..., :1]))
+        return Filters(self.framing, shares.conj() * self.matrices)
 
     def separated(self, length: int) -> Floats:
         """`(talkers, samples)` for the first `length` of the samples that it was given."""
         return self.framing.synthesise(transform(self.microphones, self.filters().matrices), length)
 
 
-def _with_background(rows: Matrices, mixture: Matrices) -> Matrices:
-    """`rows` within the strongest principal components, then rows uncorrelated with them."""
-    talkers = rows.shape[1]
-    power, components = (part[..., -talkers - _SPARE_OUTPUTS :] for part in np.linalg.eigh(mixture))
-    size = np.sqrt(np.abs(power))[:, None]
-    white = rows @ (components * size)
-    background = adjoint(np.linalg.qr(adjoint(white), mode="complete").Q)[:, talkers:]
-    return np.concatenate([white, background], axis=1) @ adjoint(components / size)
+def _white(mixture: Matrices, share: float) -> Floats:
+    """The covariance of noise that is independent at each microphone."""
+    power = share * diagonal(mixture).mean(axis=1, keepdims=True) + _LEAST_POWER
+    return power * np.eye(mixture.shape[1], dtype=np.float32)
+
+
+def _within_speech(rows: Matrices, mixture: Matrices, noise: Matrices) -> Matrices:
+    """The nearest rows that use only the components with the most power over the noise."""
+    whitening = np.linalg.inv(np.linalg.cholesky(noise + _white(mixture, _UNKNOWN_NOISE)))
+    power, vectors = np.linalg.eigh(through(np.asarray(whitening, complex), mixture))
+    best = slice(-rows.shape[1], None)
+    components = adjoint(vectors[..., best] / np.sqrt(power[:, None, best])) @ whitening
+    mixing = rows @ mixture @ adjoint(components)
+    # The nudge keeps the rows apart where those that were given miss a component.
+    nudge = 1e-4 * np.linalg.norm(mixing, axis=2, keepdims=True) * np.eye(rows.shape[1])
+    return (mixing + nudge) @ components

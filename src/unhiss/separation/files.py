@@ -79,7 +79,9 @@ def separate_file(
                     progress(done / rate, seconds)
             with ExitStack() as files:
                 for path, output in zip(paths, pipeline.loudest(), strict=True):
-                    drafts[output].replace(files.enter_context(audio.atomic(path, overwrite=overwrite)))
+                    drafts[output].replace(
+                        files.enter_context(audio.atomic(path, overwrite=overwrite))
+                    )
     except AudioError as error:
         raise FileError(f"{source}: {error}") from error
     return Separated(paths, [f"{source}: {note}" for note in pipeline.notes])

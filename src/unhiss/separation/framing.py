@@ -53,7 +53,9 @@ class Framing:
             padded = np.pad(samples[channel], (lead, count * self.hop - length))
             frames = sliding_window_view(padded, self.size)[:: self.hop]
             for batch in self._batches(count):
-                rows = scipy.fft.rfft(frames[batch] * window, self.size * self.padding, -1, workers=cores())
+                rows = scipy.fft.rfft(
+                    frames[batch] * window, self.size * self.padding, -1, workers=cores()
+                )
                 _split(rows, channel, batch.start, spectra)
         return spectra
 

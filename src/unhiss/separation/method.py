@@ -33,7 +33,7 @@ class Separator(Settings):
         find_method(self.enhancer)
 
 
-def multistage(prior: Prior = Hybrid()) -> Separator:
+def multistage(prior: Prior) -> Separator:
     """The system of the 2021 paper: natural gradient, and a decision-directed Wiener gain."""
     frames = Frames(seconds=0.064, overlap=0.75, window="hamming")
     fitting = Iva(prior, NaturalGradient(), frames, padding=2, iterations=100)

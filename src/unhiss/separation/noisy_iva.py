@@ -47,8 +47,8 @@ class NoisyIva(Fitting):
         _descend(demixer, _SETTLING_HZ, _SETTLING_FLOOR)
         align(demixer)
         _descend(demixer, _ALIGNED_HZ, _REFINING_FLOOR)
-        start = demixer.matrices[:, :talkers]
-        del demixer
+        start = demixer.matrices
+        del demixer  # before the next takes as much memory
         seconds = np.clip(samples.shape[1] / rate / _LEAST_FRAMES, _MIDDLE_SECONDS, self.longest)
         demixer = Demixer(samples, Framing.of(seconds, rate), talkers, start, noise)
         _descend(demixer, _REFINING_HZ, _REFINING_FLOOR)

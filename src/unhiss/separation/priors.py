@@ -118,7 +118,7 @@ class LowRank(Prior):
         spectra = random(0.9, 1, (demixer.talkers, bins, self.bases)).astype(np.float32)
         activity = random(0.1, 1, (demixer.talkers, self.bases, frames)).astype(np.float32)
         while True:
-            power = power_of(demixer.outputs[:, : demixer.talkers]).swapaxes(0, 1) + _FLOOR
+            power = power_of(demixer.outputs).swapaxes(0, 1) + _FLOOR
             inverse, rows = 1 / (spectra @ activity), spectra.mT
             activity *= np.sqrt((rows @ (power * inverse**2)) / (rows @ inverse))
             inverse, columns = 1 / (spectra @ activity), activity.mT
@@ -129,5 +129,5 @@ class LowRank(Prior):
 
 
 def _frame_power(demixer: Demixer) -> Floats:
-    power = power_of(demixer.outputs).sum(axis=0, keepdims=True)[:, : demixer.talkers] + _LEAST
+    power = power_of(demixer.outputs).sum(axis=0, keepdims=True) + _LEAST
     return power / power.mean(axis=-1, keepdims=True)

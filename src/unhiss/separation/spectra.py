@@ -42,9 +42,10 @@ def power_of(spectra: Floats) -> Floats:
     return power
 
 
-def transform(spectra: Floats, matrices: Matrices) -> Floats:
+def transform(spectra: Floats, matrices: Matrices, output: Floats | None = None) -> Floats:
     """y = Wx in each bin."""
-    output = np.zeros((*matrices.shape[:2], *spectra.shape[2:]), np.float32)
+    if output is None:
+        output = np.empty((*matrices.shape[:2], *spectra.shape[2:]), np.float32)
     over_bins(_transform, spectra, np.ascontiguousarray(matrices), output)
     return output
 
@@ -104,9 +105,11 @@ def _power(first: int, stop: int, spectra: Floats, power: Floats) -> None:
 def _transform(first: int, stop: int, spectra: Floats, matrices: Matrices, output: Floats) -> None:
     for k in range(first, stop):
         for i in range(matrices.shape[1]):
+            y = output[k, i]
+            for t in range(spectra.shape[3]):
+                y[0, t] = y[1, t] = 0.0
             for j in range(matrices.shape[2]):
-                re, im = f32(matrices[k, i, j].real), f32(matrices[k, i, j].imag)
-                x, y = spectra[k, j], output[k, i]
+                x, re, im = spectra[k, j], f32(matrices[k, i, j].real), f32(matrices[k, i, j].imag)
                 for t in range(spectra.shape[3]):
                     x_re, x_im = x[0, t], x[1, t]
                     y[0, t] += re * x_re - im * x_im

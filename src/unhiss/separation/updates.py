@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.separation.demixer import Demixer
-from unhiss.separation.spectra import Matrices, covariance, product
+from unhiss.separation.spectra import Matrices, covariance, product, transform
 from unhiss.separation.threads import over_bins
 from unhiss.separation.wiener import Pair, noise_between, posterior
 from unhiss.stages.settings import Range, Settings
@@ -35,12 +35,13 @@ class NaturalGradient(Update):
     step: Annotated[float, Range(0.001, 1)] = 0.3
 
     def improve(self, demixer: Demixer) -> float:
-        scores = covariance(demixer.outputs, 1 / demixer.variance, demixer.band)
+        scores = covariance(demixer.outputs, np.reciprocal(demixer.variance), demixer.band)
         gradient = np.eye(scores.shape[1]) - scores
-        size = np.linalg.norm(gradient, axis=(1, 2), keepdims=True)
+        size = np.sqrt(np.einsum("kij,kij->k", gradient, gradient.conj()).real)[:, None, None]
         # A step that could make W singular is shortened.
         change = gradient * np.minimum(self.step, 0.5 / (size + _LEAST))
-        demixer.set_matrices(demixer.matrices + product(change, demixer.matrices))
+        demixer.matrices += product(change, demixer.matrices)
+        transform(demixer.microphones, demixer.matrices, demixer.outputs)
         return float(size.mean() / scores.shape[1])
 
 
@@ -55,7 +56,7 @@ class Pairwise(Update):
     def improve(self, demixer: Demixer) -> float:
         gradient = np.zeros(len(demixer.outputs))
         state = (demixer.outputs, demixer.matrices, demixer.noise, demixer.variance, demixer.band)
-        over_bins(_improve_pairs, *state, demixer.talkers, gradient)
+        over_bins(_improve_pairs, *state, gradient)
         return float(gradient.mean())
 
 
@@ -68,12 +69,11 @@ def _improve_pairs(
     noise: Matrices,
     variance: Floats,
     band: int,
-    talkers: int,
     gradient: NDArray[np.float64],
 ) -> None:
     for k in range(first, stop):
         y, expected = outputs[k], variance[k // band]
-        for i in range(talkers):
+        for i in range(len(y)):
             for j in range(i + 1, len(y)):
                 between = noise_between(noise[k], i, j)
                 u, v = _weighted_covariances(y[i], y[j], expected[i], expected[j], between)

@@ -17,13 +17,13 @@ Pair = tuple[float, float, float, float]
 
 
 def measure(
-    outputs: Floats, noise: Matrices, variance: Floats, band: int, width: int, talkers: int
+    outputs: Floats, noise: Matrices, variance: Floats, band: int, width: int
 ) -> tuple[Floats, Floats]:
     """|ŝ|² and the Wiener gain of each talker, summed over `width` bins and over partners.
 
     `variance` has a row for every `band` bins.
     """
-    shape = (-(-len(outputs) // width), talkers, outputs.shape[3])
+    shape = (-(-len(outputs) // width), *variance.shape[1:])
     power, gain = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
     over_bins(_measure, outputs, noise, variance, band, width, power, gain, band=width)
     return power, gain

@@ -1,0 +1,93 @@
+"""`unhiss separate` and `unhiss score-separation`."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from cli.conftest import unhiss  # noqa: F401
+from separation.rooms import scene, snr
+from signals import RATE
+
+from unhiss import read, separate, write
+
+MIXTURE, TALKERS = scene(4)
+NAMES = ["talkers/meeting.talker1.wav", "talkers/meeting.talker2.wav"]
+
+
+@pytest.fixture
+def run(unhiss):  # noqa: F811
+    write("meeting.wav", MIXTURE, RATE)
+    return unhiss
+
+
+def test_a_file_gives_what_an_array_does(run):
+    ran = run("separate", "meeting.wav", "-o", "talkers")
+    assert (ran.status, ran.out.split()) == (0, NAMES)
+    assert sorted(map(str, Path("talkers").iterdir())) == NAMES
+    assert np.array_equal(np.c_[read(NAMES[0])[0], read(NAMES[1])[0]], separate(MIXTURE, RATE))
+
+
+def test_options_and_a_pipe(run, monkeypatch):
+    piped = io.BytesIO(Path("meeting.wav").read_bytes())
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=piped))
+    options = ["--sources", "1", "--method", "gauss", "--denoise", "none", "--format", "flac"]
+    assert run("separate", "-", *options).out == "stdin.talker1.flac\n"
+    wanted = separate(MIXTURE, RATE, sources=1, method="gauss", denoise=None)
+    assert snr(wanted[:, 0], read("stdin.talker1.flac")[0]) > 80
+
+
+def test_nothing_is_replaced_unasked(run):
+    Path("talkers").mkdir()
+    Path(NAMES[1]).write_text("mine")
+    ran = run("separate", "meeting.wav", "-o", "talkers")
+    assert ran.status == 1
+    assert "--overwrite" in ran.err
+    assert [path.read_text() for path in Path("talkers").iterdir()] == ["mine"]
+    assert run("separate", "meeting.wav", "-o", "talkers", "--overwrite").status == 0
+    assert len(read(NAMES[1])[0]) == len(MIXTURE)
+
+
+def test_a_channel_that_is_left_out_is_named(run):
+    write("three.wav", np.c_[np.zeros(len(MIXTURE)), MIXTURE], RATE)
+    ran = run("separate", "three.wav")
+    assert (ran.status, ran.err) == (0, "three.wav: channel 1 is silent, so it was left out\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mono.wav"], "mono.wav: 2 talkers need 2 microphones"),
+        (["twins.wav"], "twins.wav: 2 talkers need 2 different microphones, but channel 2"),
+        (["cut.wav"], "cut.wav: "),
+        (["missing.wav"], "missing.wav: "),
+        (["meeting.wav", "-o", "mono.wav"], "mono.wav: is a file"),
+        (["meeting.wav", "--format", "txt"], "names no format"),
+        (["meeting.wav", "--denoise", "afterr"], "did you mean 'after'"),
+    ],
+)
+def test_a_refusal_is_one_line_and_leaves_nothing(run, arguments, message):
+    write("mono.wav", MIXTURE[:, 0], RATE)
+    write("twins.wav", MIXTURE[:, [0, 0]], RATE)
+    Path("cut.wav").write_bytes(Path("meeting.wav").read_bytes()[:300_000])
+    before = set(Path().rglob("*"))
+    ran = run("separate", *arguments)
+    assert (ran.status, ran.err.count("\n")) == (1, 1)
+    assert message in ran.err
+    assert set(Path().rglob("*")) == before
+
+
+def test_scoring_pairs_each_reference_with_its_estimate(run):
+    write("clean.wav", TALKERS, RATE)
+    Path("found").mkdir()
+    write("found/a.wav", TALKERS @ [0.1, 1], RATE)
+    write("found/b.wav", TALKERS @ [1, 0.01], RATE)
+    lines = run("score-separation", "clean.wav", "found", "--json").out.splitlines()
+    first, second = map(json.loads, lines)
+    assert (first["reference"], first["estimate"]) == ("clean.wav, channel 1", "found/b.wav")
+    assert (first["sir"], second["sir"]) == pytest.approx((40, 20), abs=1)
+    assert f"{second['sdr']:.2f}" in run("score-separation", "clean.wav", "found").out
+    assert "need as many estimates" in run("score-separation", "found", "found/a.wav").err
