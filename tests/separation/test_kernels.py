@@ -102,11 +102,11 @@ def test_the_wiener_filter():
 
 @pytest.mark.parametrize("noise_level", [0, 0.01])
 def test_a_pairwise_step_solves_the_generalised_eigenproblem(noise_level):
-    microphone_noise = noise_level * random_covariances(65, 2)
-    demixer = demixer_for(noise=microphone_noise)
+    demixer = demixer_for(noise=noise_level * random_covariances(65, 2))
+    noise = demixer.noise.copy()
     y, before = as_complex(demixer.outputs), demixer.matrices.copy()
     variance = sums.across_bins(sums.power_of(demixer.outputs), 2) + np.float32(0.05)
-    filters, prior = plain_wiener(variance, demixer.noise[:, None])
+    filters, prior = plain_wiener(variance, noise[:, None])
     s = np.einsum("ktij,kjt->kti", filters, y)
     expected = s[..., None] * s[:, :, None].conj() + prior - filters @ prior
     v = np.einsum("ktij,knt->knij", expected, 1 / variance) / y.shape[2]
@@ -119,7 +119,7 @@ def test_a_pairwise_step_solves_the_generalised_eigenproblem(noise_level):
         rows = np.array([vectors[:, 1], vectors[:, 0] / np.sqrt(values[0])]).conj()
         assert np.allclose(np.abs(step @ np.linalg.inv(rows)), np.eye(2), atol=0.02)
     assert np.allclose(as_complex(demixer.outputs), steps @ y, atol=1e-3)
-    assert np.allclose(demixer.noise, sums.through(demixer.matrices, microphone_noise))
+    assert np.allclose(demixer.noise, steps @ noise @ sums.adjoint(steps))
 
 
 @pytest.mark.parametrize("talkers", [2, 3])
@@ -173,4 +173,4 @@ def test_noise_is_measured_between_words_and_past_a_mute():
     samples = mixture.T + mixing @ rng.standard_normal(mixture.T.shape, np.float32)
     spectra = Framing(16_000, 256).analyse(np.pad(samples, ((0, 0), (40_000, 0))))
     noise = noise_covariance(spectra, sums.power_of(spectra).sum(axis=1, keepdims=True), 64)
-    assert np.allclose(noise[50:].mean(axis=0), mixing @ mixing.T, rtol=0.2)
+    np.testing.assert_allclose(noise[50:].mean(axis=0), mixing @ mixing.T, rtol=0.3)

@@ -30,12 +30,12 @@ def test_talkers_keep_their_outputs_through_long_turns(method):
 
 
 def test_a_talker_who_moves_is_followed():
-    first, second = voices(144, RATE)
-    moved = np.arange(len(first)) > 90 * RATE
+    first, second = voices(192, RATE)
+    moved = np.arange(len(first)) > 120 * RATE
     moving = heard(second * ~moved, -0.8, RATE, seed=1) + heard(second * moved, -0.4, RATE, seed=2)
     mixture, talkers = mixed([heard(1.3 * first, 1, RATE), moving])
     separated = separate(mixture, RATE, denoise=None)
-    for part in (slice(0, 80 * RATE), slice(110 * RATE, None)):
+    for part in (slice(0, 118 * RATE), slice(122 * RATE, None)):
         assert snr(talkers[part], separated[part]) > 12
 
 

@@ -9,28 +9,31 @@ import numpy as np
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
+from unhiss.separation.noise import listen
 from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, power_of, product
 
+_SPEECH_HZ = 4000
 _NOISE_MARGIN = 3  # a bin counts for half when its power is this many times the noise's
 _POWER_ITERATIONS = 12
 _CLUSTER_ITERATIONS = 5
 
 
-def first_filters(spectra: Floats, noise: Matrices, talkers: int, speech_bins: int) -> Matrices:
-    """Demixing rows, `(bins, talkers, microphones)`. Only `speech_bins` decide the clusters."""
-    power = power_of(spectra)
+def first_guess(samples: Floats, rate: int, talkers: int) -> tuple[Matrices, Matrices]:
+    """Demixing rows, `(bins, talkers, microphones)`, and the covariance of the noise."""
+    framing, spectra, noise = listen(samples, rate)
+    power, speech = power_of(spectra), slice(framing.bins_in(_SPEECH_HZ))
     noise_power = diagonal(noise).sum(axis=1, keepdims=True)
     weights = 1 / (power.sum(axis=1, keepdims=True) + _NOISE_MARGIN * noise_power + f32(1e-20))
-    signatures = _signatures(spectra[:speech_bins], power[:speech_bins], weights[:speech_bins])
+    signatures = _signatures(spectra[speech], power[speech], weights[speech])
     steering = []
     for membership in _clusters(_principal_scores(signatures, talkers - 1), talkers):
         own = weights * membership
-        speech = covariance(spectra, own) - own.mean(axis=2, keepdims=True) * noise
-        steering.append(np.linalg.eigh(speech).eigenvectors[..., -1])
+        talker = covariance(spectra, own) - own.mean(axis=2, keepdims=True) * noise
+        steering.append(np.linalg.eigh(talker).eigenvectors[..., -1])
     # The nudge parts talkers who seem to be in one place.
     mixing = np.stack(steering, axis=2) + 1e-3 * np.eye(spectra.shape[1], talkers)
     gram = product(adjoint(mixing), mixing) + 1e-12 * np.eye(talkers)
-    return np.asarray(np.linalg.solve(gram, adjoint(mixing)), complex)
+    return np.asarray(np.linalg.solve(gram, adjoint(mixing)), complex), noise
 
 
 def _signatures(spectra: Floats, power: Floats, weights: Floats) -> Floats:

@@ -14,6 +14,7 @@ from unhiss.separation.spectra import (
     covariance,
     diagonal,
     on_bins,
+    power_of,
     product,
     through,
     transform,
@@ -55,8 +56,9 @@ class Demixer:
         self.framing, self.talkers = framing, talkers
         self.microphones = framing.analyse(samples)
         mixture = covariance(self.microphones)
-        self.mixture = mixture + _white(mixture, _LOADING)
-        noise = np.zeros_like(mixture) if noise is None else on_bins(noise, framing.bins)
+        loading = _white(mixture, _LOADING)
+        self.mixture = mixture + loading
+        noise = loading if noise is None else loading + on_bins(noise, framing.bins)
         start = np.eye(talkers, len(samples), dtype=complex)[None] if start is None else start
         rows = on_bins(start, framing.bins)
         if len(samples) > talkers:
@@ -88,15 +90,19 @@ class Demixer:
         shares = np.linalg.solve(among, product(self.matrices, self.mixture[..., :1]))
         return Filters(self.framing, shares.conj() * self.matrices)
 
+    def loudness(self) -> Floats:
+        """`(talkers, frames)`: the power of each at the first microphone."""
+        return power_of(transform(self.microphones, self.filters().matrices)).sum(axis=0)
+
     def separated(self, length: int) -> Floats:
         """`(talkers, samples)` for the first `length` of the samples that it was given."""
         return self.framing.synthesise(transform(self.microphones, self.filters().matrices), length)
 
 
-def _white(mixture: Matrices, share: float) -> Floats:
+def _white(mixture: Matrices, share: float) -> Matrices:
     """The covariance of noise that is independent at each microphone."""
     power = share * diagonal(mixture).mean(axis=1, keepdims=True) + _LEAST_POWER
-    return power * np.eye(mixture.shape[1], dtype=np.float32)
+    return power * np.eye(mixture.shape[1], dtype=complex)
 
 
 def _within_speech(rows: Matrices, mixture: Matrices, noise: Matrices) -> Matrices:

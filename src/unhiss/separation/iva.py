@@ -2,9 +2,10 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from unhiss.dsp.samples import Floats
+from unhiss.separation.clustering import first_guess
 from unhiss.separation.demixer import Demixer, Filters
 from unhiss.separation.framing import Framing
 from unhiss.separation.priors import Laplace, Prior
@@ -20,25 +21,31 @@ class Fitting(Settings):
     def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
         raise NotImplementedError
 
-    def follow(self, block: Floats, filters: Filters, anchor: Floats) -> Floats:
+    def locate(self, excerpts: Floats, rate: int, talkers: int) -> Demixer:
+        """As much of `fit` as `follow` needs, for a long recording."""
+        return self.fit(excerpts, rate, talkers)
+
+    def follow(self, block: Floats, filters: Filters, anchors: list[Floats]) -> Floats:
         """The talkers in one block of a long recording, in the order of its `filters`.
 
-        `anchor` is a few seconds from elsewhere in the recording, in which everyone speaks.
+        `anchors` has, for each talker, a few seconds of the recording in which they speak.
         """
         return filters.apply(block)
 
 
 @dataclass(frozen=True)
 class Iva(Fitting):
-    """From W = I, for `iterations` or until the gradient is under `tolerance`.
+    """Runs for `iterations`, or until the gradient is under `tolerance`.
 
-    Each frame is padded to `padding` times its length for the transform.
+    It can `start` from W = I or from clusters of frames, which more often ends with all bins in one
+    order. Each frame is padded to `padding` times its length for the transform.
     """
 
     prior: Prior = Laplace()
     update: Update = Pairwise()
     frames: Frames = Frames(seconds=0.256, overlap=0.75)
     padding: Annotated[int, Range(1, 4)] = 1
+    start: Literal["clusters", "identity"] = "clusters"
     iterations: Count = 50
     tolerance: Fraction = 0.003
 
@@ -47,7 +54,8 @@ class Iva(Fitting):
         return Framing(rate, hop, size // hop, self.frames.window, self.padding)
 
     def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
-        demixer = Demixer(samples, self.framing(rate), talkers)
+        start = first_guess(samples, rate, talkers)[0] if self.start == "clusters" else None
+        demixer = Demixer(samples, self.framing(rate), talkers, start)
         for variance, band in itertools.islice(self.prior.variances(demixer), self.iterations):
             demixer.expect(variance, band)
             if self.update.improve(demixer) < self.tolerance:

@@ -5,7 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
-from unhiss.separation.spectra import Matrices, across_bins, across_frames, covariance
+from unhiss.separation.framing import Framing
+from unhiss.separation.spectra import Matrices, across_bins, across_frames, covariance, power_of
 
 _MUTED = 10 ** (-45 / 10)  # of the mean power
 _EDGE_FRAMES = 2  # beside a mute or an end, which are partly empty
@@ -15,6 +16,16 @@ _QUANTILES = (0.04, 0.15)
 _HEADROOM = f32(1.4)  # over the higher quantile, for a frame to count as noise
 _STEADY_RATIO = 0.8  # of the quantiles, in noise alone
 _DISTRUST = 4
+_SECONDS = 0.032
+_TRUST_HZ = 2000
+
+
+def listen(samples: Floats, rate: int) -> tuple[Framing, Floats, Matrices]:
+    """Frames short enough to fall between words, their spectra, and the noise in those."""
+    framing = Framing.of(_SECONDS, rate)
+    spectra = framing.analyse(samples)
+    power = power_of(spectra).sum(axis=1, keepdims=True)
+    return framing, spectra, noise_covariance(spectra, power, framing.bins_in(_TRUST_HZ))
 
 
 def noise_covariance(spectra: Floats, power: Floats, trust_bins: int | None = None) -> Matrices:

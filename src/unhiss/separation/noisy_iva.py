@@ -4,6 +4,7 @@ Short frames are many, so they settle who is who. Long frames span the room's ec
 cancel the other talker far more deeply, but are too few to find the order alone.
 """
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,25 +13,27 @@ import numpy as np
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
-from unhiss.separation.clustering import first_filters
+from unhiss.separation.blocks import joined
+from unhiss.separation.clustering import first_guess
 from unhiss.separation.demixer import Demixer, Filters
 from unhiss.separation.framing import Framing
 from unhiss.separation.iva import Fitting
-from unhiss.separation.noise import noise_covariance
+from unhiss.separation.noise import listen
 from unhiss.separation.permutation import align
-from unhiss.separation.spectra import Matrices, across_bins, power_of
+from unhiss.separation.spectra import Matrices, across_bins
 from unhiss.separation.updates import Pairwise
 from unhiss.stages.settings import Range
 
-_SHORT_SECONDS = 0.032
 _MIDDLE_SECONDS = 0.128
-_SPEECH_HZ = 4000
-_TRUST_HZ = 2000
 _LEAST_FRAMES = 7  # end to end, in the recording
+_AMPLE_FRAMES = 48  # enough to mend the order of bins too
+_PRESENT = 0.1  # of a block's frames, in which a talker is the loudest
+_AUDIBLE = 0.2  # of the block's mean power
 
 _BAND_BINS = 4
 _SETTLING_HZ = (8000, 8000, 8000, 1000, 400, 200, 100, 30)
 _ALIGNED_HZ = (30,)
+_REORDERING_HZ = (1000, 200, 50)
 _REFINING_HZ = (16, 8, 8)
 _SETTLING_FLOOR, _REFINING_FLOOR = 0.005, 0.02  # of a talker's mean power
 
@@ -42,38 +45,42 @@ class NoisyIva(Fitting):
     longest: Annotated[float, Range(_MIDDLE_SECONDS, 2)] = 0.512
 
     def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
-        start, noise = _first_guess(samples, rate, talkers)
-        demixer = Demixer(samples, Framing.of(_MIDDLE_SECONDS, rate), talkers, start, noise)
-        _descend(demixer, _SETTLING_HZ, _SETTLING_FLOOR)
-        align(demixer)
-        _descend(demixer, _ALIGNED_HZ, _REFINING_FLOOR)
-        start = demixer.matrices
-        del demixer  # before the next takes as much memory
-        seconds = np.clip(samples.shape[1] / rate / _LEAST_FRAMES, _MIDDLE_SECONDS, self.longest)
-        demixer = Demixer(samples, Framing.of(seconds, rate), talkers, start, noise)
-        _descend(demixer, _REFINING_HZ, _REFINING_FLOOR)
-        return demixer
+        start, noise = first_guess(samples, rate, talkers)
+        start = _settled(samples, rate, start, noise).matrices
+        return _refined(Demixer(samples, self._framing(samples, rate), talkers, start, noise))
 
-    def follow(self, block: Floats, filters: Filters, anchor: Floats) -> Floats:
-        """Refit, as people move. The anchor holds the place of whoever is silent meanwhile."""
-        noise = _listen(block, filters.framing.rate)[2]
-        samples, talkers = np.concatenate([block, anchor], axis=1), filters.matrices.shape[1]
-        demixer = Demixer(samples, filters.framing, talkers, filters.matrices, noise)
-        _descend(demixer, _REFINING_HZ, _REFINING_FLOOR)
-        return demixer.separated(block.shape[1])
+    def locate(self, excerpts: Floats, rate: int, talkers: int) -> Demixer:
+        return _settled(excerpts, rate, *first_guess(excerpts, rate, talkers))
 
+    def follow(self, block: Floats, filters: Filters, anchors: list[Floats]) -> Floats:
+        """Refit, as people move. An anchor holds the place of whoever is silent meanwhile."""
+        rate, start = filters.framing.rate, filters.matrices
+        framing, noise = self._framing(block, rate), listen(block, rate)[2]
+        demixer = Demixer(block, framing, len(anchors), start, noise)
+        loudness = demixer.loudness()
+        leads = (loudness == loudness.max(axis=0)) & (loudness > _AUDIBLE * loudness.mean())
+        if absent := list(itertools.compress(anchors, leads.mean(axis=1) < _PRESENT)):
+            demixer = Demixer(joined([block, *absent]), framing, len(anchors), start, noise)
+        return _refined(demixer).separated(block.shape[1])
 
-def _listen(samples: Floats, rate: int) -> tuple[Framing, Floats, Matrices]:
-    """The short framing, its spectra, and the noise in them."""
-    framing = Framing.of(_SHORT_SECONDS, rate)
-    spectra = framing.analyse(samples)
-    power = power_of(spectra).sum(axis=1, keepdims=True)
-    return framing, spectra, noise_covariance(spectra, power, framing.bins_in(_TRUST_HZ))
+    def _framing(self, samples: Floats, rate: int) -> Framing:
+        seconds = samples.shape[1] / rate / _LEAST_FRAMES
+        return Framing.of(np.clip(seconds, _MIDDLE_SECONDS, self.longest), rate)
 
 
-def _first_guess(samples: Floats, rate: int, talkers: int) -> tuple[Matrices, Matrices]:
-    framing, spectra, noise = _listen(samples, rate)
-    return first_filters(spectra, noise, talkers, framing.bins_in(_SPEECH_HZ)), noise
+def _refined(demixer: Demixer) -> Demixer:
+    if demixer.outputs.shape[3] > _AMPLE_FRAMES:
+        _descend(demixer, _REORDERING_HZ, _REFINING_FLOOR)
+    _descend(demixer, _REFINING_HZ, _REFINING_FLOOR)
+    return demixer
+
+
+def _settled(samples: Floats, rate: int, start: Matrices, noise: Matrices) -> Demixer:
+    demixer = Demixer(samples, Framing.of(_MIDDLE_SECONDS, rate), start.shape[1], start, noise)
+    _descend(demixer, _SETTLING_HZ, _SETTLING_FLOOR)
+    align(demixer)
+    _descend(demixer, _ALIGNED_HZ, _REFINING_FLOOR)
+    return demixer
 
 
 def _descend(demixer: Demixer, reaches_hz: Iterable[float], floor: float) -> None:

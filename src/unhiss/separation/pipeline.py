@@ -14,6 +14,7 @@ import numpy as np
 from unhiss.dsp.samples import Floats, check_rate
 from unhiss.errors import AudioError, SettingError
 from unhiss.separation import blocks
+from unhiss.separation.demixer import Filters
 from unhiss.separation.denoising import denoised
 from unhiss.separation.method import Separator, find_separator
 from unhiss.separation.microphones import Microphones, way_out
@@ -25,7 +26,7 @@ Recording = Callable[[], Iterable[Floats]]
 
 MAX_SOURCES = 8
 _PIECE_SECONDS = 3.0
-_EXCERPT_PIECES, _WHOLE_PIECES, _BLOCK_PIECES, _ANCHOR_PIECES = 32, 10, 6, 2
+_EXCERPT_PIECES, _WHOLE_PIECES, _BLOCK_PIECES, _ANCHOR_PIECES = 32, 12, 8, 2
 _MOST_HELD = 8_000_000  # samples of all channels in the excerpts, which sets the peak of memory
 _LEAST_PIECE_SECONDS = 1.0
 _OVERLAP_SECONDS = 1.2
@@ -89,17 +90,16 @@ class Pipeline:
         if len(microphones.channels) == 1:
             yield from self._unseparated(recording, microphones.channels[0])
             return
-        samples = self._prepared(samples, microphones)
-        demixer = self.method.fitting.fit(samples, self.rate, self.outputs)
-        talkers = demixer.separated(samples.shape[1])
+        samples, fitting = self._prepared(samples, microphones), self.method.fitting
         if is_whole:
+            talkers = fitting.fit(samples, self.rate, self.outputs).separated(samples.shape[1])
             yield self._finished(talkers, microphones)
             return
-        filters, anchor = demixer.filters(), self._anchor(samples, talkers)
-        del demixer, samples, talkers
+        filters, anchors = self._located(samples)
+        del samples
 
         def follow(block: Floats) -> Floats:
-            block = self.method.fitting.follow(self._prepared(block, microphones), filters, anchor)
+            block = fitting.follow(self._prepared(block, microphones), filters, anchors)
             return self._finished(block, microphones)
 
         overlap = round(_OVERLAP_SECONDS * self.rate)
@@ -128,16 +128,14 @@ class Pipeline:
             talkers = filtered
         return talkers * microphones.levels[0]
 
-    def _anchor(self, samples: Floats, talkers: Floats) -> Floats:
-        """The excerpts in which each talker most outweighs the others."""
-        count = samples.shape[1] // self._piece
-        if not count:
-            return samples
-        shape = (-1, count, self._piece)
-        power = talkers[:, : count * self._piece].reshape(shape).var(axis=2)
+    def _located(self, excerpts: Floats) -> tuple[Filters, list[Floats]]:
+        """The filters, and for each talker the pieces in which they most outweigh the rest."""
+        demixer = self.method.fitting.locate(excerpts, self.rate, self.outputs)
+        count = max(excerpts.shape[1] // self._piece, 1)
+        pieces, frames = (np.array_split(one, count, 1) for one in (excerpts, demixer.loudness()))
+        power = np.stack([piece.mean(axis=1) for piece in frames], axis=1)
         best = np.argsort(power.mean(axis=0) - power, axis=1)[:, :_ANCHOR_PIECES]
-        pieces = samples[:, : count * self._piece].reshape(shape)
-        return pieces[:, np.unique(best)].reshape(len(samples), -1)
+        return demixer.filters(), [blocks.joined(pieces[n] for n in own) for own in best]
 
 
 def _check_sources(sources: object, channels: int) -> int:

@@ -69,7 +69,7 @@ class Ggd(Spherical):
 class StudentT(Spherical):
     """φ = y/(1 + r²/ν) for ν `degrees` of freedom."""
 
-    degrees: Positive = 0.1
+    degrees: Positive = 0.02
 
     def variance(self, power: Floats) -> Floats:
         return 1 + power / f32(self.degrees)
@@ -117,6 +117,7 @@ class LowRank(Prior):
         # Nearly flat spectra start it off as `Gauss`, which keeps a talker's bins together.
         spectra = random(0.9, 1, (demixer.talkers, bins, self.bases)).astype(np.float32)
         activity = random(0.1, 1, (demixer.talkers, self.bases, frames)).astype(np.float32)
+        activity *= _frame_power(demixer).swapaxes(0, 1) + _FLOOR
         while True:
             power = power_of(demixer.outputs).swapaxes(0, 1) + _FLOOR
             inverse, rows = 1 / (spectra @ activity), spectra.mT
