@@ -26,7 +26,9 @@ def test_each_talker_is_as_the_first_microphone_hears_them_loudest_first():
 
 @pytest.mark.parametrize("method", CATALOGUE)
 def test_every_method_separates(method):
-    mixture, talkers = scene(12)
+    turns = np.repeat(np.random.default_rng(0).random((2, 12)), RATE // 2, axis=1) ** 2
+    first, second = voices(6) * turns
+    mixture, talkers = mixed([heard(first, 1), heard(second, -0.8, seed=1)])
     assert sdr(talkers, separate(mixture, RATE, method=method, denoise=None)) > 8
 
 
