@@ -12,6 +12,7 @@ from unhiss.enhancement.tracing import trace
 from unhiss.errors import UnhissError
 from unhiss.measures import mix, score
 from unhiss.separation import separate, separate_file
+from unhiss.snr import estimate_snr
 
 __all__ = [
     "Enhancer",
@@ -21,6 +22,7 @@ __all__ = [
     "describe",
     "enhance",
     "enhance_file",
+    "estimate_snr",
     "gain",
     "mix",
     "read",

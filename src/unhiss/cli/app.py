@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from unhiss.audio.files import refused
-from unhiss.cli import enhance, listen, methods, mix, score, separate, study
+from unhiss.cli import enhance, listen, methods, mix, score, separate, snr, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 
@@ -22,6 +22,8 @@ app = typer.Typer(
 )
 app.command()(enhance.enhance)
 app.command()(separate.separate)
+app.command()(snr.snr)
+app.command()(snr.train_snr)
 app.command()(score.score)
 app.command()(separate.score_separation)
 app.command()(mix.mix)

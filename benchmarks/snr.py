@@ -1,0 +1,97 @@
+"""Error, coverage and speed of the SNR estimators: `python -m benchmarks.snr DATA [METHOD...]`."""
+
+import argparse
+import functools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import unhiss
+from benchmarks import speed
+from unhiss.audio import resample
+from unhiss.dsp.samples import Floats
+from unhiss.snr import METHODS
+from unhiss.snr.estimate import decibels
+
+Case = tuple[Floats, int, float]  # noisy speech, its rate and its true SNR
+
+_CLIPPED_SHARE = 0.03
+_SPEED_ROUNDS = 7
+
+
+def recorded(data: Path, name: str) -> Iterator[Case]:
+    folder = data / "eval" / name
+    for path in sorted((folder / "noisy").glob("*.flac")):
+        stem = path.stem.split("_")[0] if name == "noizeus" else path.stem
+        (clean, _), (noisy, rate) = (
+            unhiss.read(folder / "clean" / f"{stem}.flac"),
+            unhiss.read(path),
+        )
+        yield noisy, rate, decibels(clean.var()) - decibels((noisy - clean).var())
+
+
+def in_white_noise(folder: Path, rate: int) -> Iterator[Case]:
+    """Each recording at every fourth SNR, so that together they cover 0 to 30 dB."""
+    rng = np.random.default_rng(0)
+    for number, path in enumerate(sorted(folder.glob("*.flac"))):
+        clean = resample(*unhiss.read(path), rate)
+        clean -= clean.mean()
+        for snr_db in range(number % 4, 31, 4):
+            yield unhiss.mix(clean, rng.standard_normal(len(clean)), snr_db), rate, snr_db
+
+
+def clipped(cases: list[Case]) -> Iterator[Case]:
+    for noisy, rate, truth in cases:
+        limit = np.quantile(np.abs(noisy), 1 - _CLIPPED_SHARE)
+        yield np.clip(noisy, -limit, limit), rate, truth
+
+
+def summary(cases: list[Case], method: str) -> str:
+    found = [unhiss.estimate_snr(noisy, rate, method=method) for noisy, rate, _ in cases]
+    db, low, high = np.transpose([(one.db, one.low, one.high) for one in found])
+    truths = np.array([truth for _, _, truth in cases])
+    held = np.mean((low <= truths) & (truths <= high))
+    error, bias = np.abs(db - truths).mean(), np.mean(db - truths)
+    return f"{error:.2f} ({bias:+.1f}) / {held:.0%} / {np.median(high - low):.1f}"
+
+
+def times_real_time(audio: Floats, rate: int, methods: list[str]) -> list[float]:
+    """Of `enhance` and each method: the best of several rounds, in which they take turns."""
+    calls = [unhiss.enhance, *(functools.partial(unhiss.estimate_snr, method=m) for m in methods)]
+    durations = np.zeros((_SPEED_ROUNDS, len(calls)))
+    for turn, column in np.ndindex(durations.shape):
+        start = time.process_time()
+        calls[column](audio, rate)
+        durations[turn, column] = time.process_time() - start
+    return list(len(audio) / rate / durations.min(axis=0))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.snr", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds eval/")
+    parser.add_argument("methods", nargs="*", default=list(METHODS))
+    data, methods = vars(parser.parse_args()).values()
+    sets = {name: list(recorded(data, name)) for name in ("voicebank", "noizeus", "dns")}
+    if not all(sets.values()):
+        raise SystemExit(f"{data}: no recordings; name the folder that holds eval/")
+    sets["voicebank, clipped"] = list(clipped(sets["voicebank"]))
+    sets["talkers in white noise"] = list(in_white_noise(data / "eval/talkers", 16_000))
+    for khz in (8, 16):
+        cases = in_white_noise(data / "eval/dns/clean", 1000 * khz)
+        sets[f"dns in white noise, {khz} kHz"] = list(cases)
+
+    print("Mean absolute error (bias) in dB / truth in the interval / its median width in dB\n")
+    print("| Set | Files |", " | ".join(methods), "|\n" + "|---" * (len(methods) + 2) + "|")
+    for name, cases in sets.items():
+        print("|", name, "|", len(cases), "|", " | ".join(summary(cases, m) for m in methods), "|")
+    print("\n| Times real time | enhance |", " | ".join(methods), "|")
+    print("|---" * (len(methods) + 2) + "|")
+    for khz in (16, 48):
+        figures = times_real_time(speed.recording(data, 1000 * khz), 1000 * khz, methods)
+        print(f"| {khz} kHz |", " | ".join(f"{figure:.0f}" for figure in figures), "|")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""`unhiss snr` and `unhiss train-snr`."""
+
+import functools
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unhiss.cli.console import print_table, printable, say
+from unhiss.cli.options import Csv, Jobs, Json, ListFile, Overwrite, Scheduler, paths_from
+from unhiss.errors import FileError, SettingError
+from unhiss.snr import LpFeatures, Recipe, SnrClassifier, SnrEstimate, estimate_snr_file
+from unhiss.snr.classifier import Decision, Kind
+from unhiss.snr.features import RATE, FeatureName
+from unhiss.snr.meter import check_method
+
+# Each figure's heading in the table, its format there, and its decimals in JSON and CSV.
+_FIGURES = {
+    "db": ("SNR (dB)", ".1f", 2),
+    "low": ("Low", ".1f", 2),
+    "high": ("High", ".1f", 2),
+    "speech_dbfs": ("Speech (dBFS)", ".1f", 2),
+    "noise_dbfs": ("Noise (dBFS)", ".1f", 2),
+    "speech_share": ("Speaking", ".0%", 3),
+    "clipped_share": ("Clipped", ".2%", 5),
+    "seconds": ("Seconds", ".1f", 3),
+}
+
+
+def snr(
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="INPUT...", help="Files or folders; - is a pipe.")
+    ] = None,
+    list_file: ListFile = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="auto (the default), vq, gmm or wada.")
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A classifier from unhiss train-snr.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw one recording's SNR over time.")
+    ] = None,
+    as_json: Json = False,
+    csv: Csv = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Estimate the SNR of speech, with a 90 % interval and no reference."""
+    from unhiss.batch.inputs import Inputs
+    from unhiss.batch.workers import Workers
+    from unhiss.cli.corpus import Run
+    from unhiss.snr.plot import save_plot
+
+    paths, workers = paths_from(sources, list_file), Workers(jobs, scheduler)
+    if method and model:
+        raise SettingError("give --method or --model, not both")
+    chosen = SnrClassifier.load(model) if model else method or "auto"
+    check_method(chosen)
+    if plot:
+        _check_plot(plot, paths, chosen, overwrite)
+    inputs, table = Inputs(path for path in paths if path != "-"), []
+    with Run(["path", *_FIGURES, "error"], csv, as_json, overwrite) as run:
+
+        def add(path: Path, estimate: SnrEstimate) -> None:
+            row = _row(estimate)
+            run.add("estimated", {"path": path, **row})
+            if not as_json:
+                table.append([path, *_cells(row)])
+            if plot:
+                save_plot(plot, estimate, printable(path.name), overwrite=overwrite)
+
+        if "-" in paths:
+            add(Path("-"), estimate_snr_file(typer.get_binary_stream("stdin"), method=chosen))
+        estimate_file = functools.partial(estimate_snr_file, method=chosen)
+        for job, estimate in run.map("Estimating", estimate_file, inputs, workers):
+            add(job.path, estimate)
+        if not run.counts:
+            raise FileError(f"{', '.join(paths)}: holds no audio or video files")
+    if table:
+        print_table(["File", *(heading for heading, _, _ in _FIGURES.values())], table)
+    run.finish(inputs.others)
+
+
+def train_snr(
+    speech: Annotated[
+        list[Path], typer.Argument(metavar="SPEECH...", help="Files or folders of clean speech.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.npz")],
+    noise: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="A file or folder of noise; repeatable. Else white."),
+    ] = None,
+    kind: Kind = Recipe.kind,
+    feature: FeatureName = LpFeatures.name,
+    order: Annotated[int, typer.Option(help="Of the linear predictor.")] = LpFeatures.order,
+    size: Annotated[int, typer.Option(help="Codewords or Gaussians a model.")] = Recipe.size,
+    lowest: Annotated[int, typer.Option(metavar="DB")] = Recipe.lowest_db,
+    highest: Annotated[int, typer.Option(metavar="DB")] = Recipe.highest_db,
+    decision: Decision = Recipe.decision,
+    credits: Annotated[str, typer.Option(help="Text to store with it, for the data.")] = "",
+    seed: int = Recipe.seed,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train an SNR classifier on your own speech and noise, for snr --model."""
+    from unhiss.snr.fitting import train_classifier
+    from unhiss.snr.material import read_sample
+
+    recipe = Recipe(kind, LpFeatures(feature, order), size, lowest, highest, decision, seed=seed)
+    _check_new(output, overwrite)
+    classifier = train_classifier(
+        read_sample(_recordings(speech), seed),
+        RATE,
+        noise=read_sample(_recordings(noise), seed) if noise else None,
+        recipe=recipe,
+        credits=printable(credits),
+    )
+    classifier.save(output)
+    _, below, above = classifier.margins
+    say(f"On held-out clips, the 90 % interval is {(below + above).mean():.1f} dB wide on average.")
+    print(printable(output))
+
+
+def _row(estimate: SnrEstimate) -> dict[str, float | None]:
+    values = {key: getattr(estimate, key) for key in _FIGURES}
+    return {key: value and round(value, _FIGURES[key][2]) for key, value in values.items()}
+
+
+def _cells(row: dict[str, float | None]) -> list[str]:
+    return ["-" if value is None else format(value, _FIGURES[key][1]) for key, value in row.items()]
+
+
+def _check_plot(plot: Path, paths: list[str], method: object, overwrite: bool) -> None:
+    from unhiss.snr.plot import check_plot
+
+    if len(paths) > 1 or Path(paths[0]).is_dir():
+        raise SettingError("--plot draws one recording; name a single file")
+    if method != "auto":
+        raise SettingError("only the method auto follows the SNR over time, as --plot needs")
+    check_plot(plot)
+    _check_new(plot, overwrite)
+
+
+def _check_new(output: Path, overwrite: bool) -> None:
+    if os.path.lexists(output) and not overwrite:
+        raise FileError(f"{output}: already exists; choose another name, or pass --overwrite")
+
+
+def _recordings(paths: list[Path]) -> list[Path]:
+    from unhiss.batch.inputs import Inputs
+
+    jobs = list(Inputs(paths))
+    if not jobs:
+        raise FileError(f"{', '.join(map(str, paths))}: holds no audio or video files")
+    if error := next((job.error for job in jobs if job.error), None):
+        raise error
+    return [job.path for job in jobs]

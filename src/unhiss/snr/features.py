@@ -1,0 +1,114 @@
+"""Linear-predictive features of 30 ms frames, 10 ms apart."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from unhiss.dsp.samples import Floats
+from unhiss.errors import AudioError
+from unhiss.stages.settings import Fraction, Range, Settings
+
+Doubles = NDArray[np.float64]
+FeatureName = Literal["cepstrum", "lsf", "reflection"]
+
+RATE = 8_000  # the classifiers' SNR is that of the band this rate holds
+_FRAME_SECONDS, _HOP_SECONDS = 0.030, 0.010
+_PADDED_SECONDS = 0.032
+_NOISE_FLOOR = 1e-7  # keeps the predictor stable for a pure tone or an empty band
+
+
+@dataclass(frozen=True)
+class LpFeatures(Settings):
+    """`order` numbers that describe the all-pole model of each frame's spectrum up to `top_hz`.
+
+    The autocorrelation comes from that part of the spectrum alone (selective linear prediction),
+    so nothing is resampled. At 8 kHz, 4000 Hz is the textbook analysis. The default stops where
+    anti-aliasing filters start, as their slope would look like a change in the noise. `emphasis`
+    is the μ of the pre-emphasis filter 1 − μz⁻¹, which the paper does not mention.
+    """
+
+    name: FeatureName = "cepstrum"
+    order: Annotated[int, Range(2, 16)] = 12
+    top_hz: Annotated[float, Range(1000, RATE / 2)] = 3600.0
+    emphasis: Fraction = 0.95
+
+    def of(self, samples: Floats, rate: int) -> Floats:
+        """`(order, frames)` features of `(channels, samples)`."""
+        return self.from_correlation(self.correlation(*frame_power(samples, rate)))
+
+    def correlation(self, power: Floats, bin_hz: float) -> Doubles:
+        """Lags 0 to `order`, `(order + 1, frames)`, of `(frames, bins)` power."""
+        cosines = _cosines(self.order, round(self.top_hz / bin_hz), self.emphasis)
+        return cosines @ power[:, : cosines.shape[1]].T
+
+    def from_correlation(self, correlation: Doubles) -> Floats:
+        predictor, reflection = levinson(correlation)
+        if self.name == "reflection":
+            return reflection.astype(np.float32)
+        convert = cepstrum if self.name == "cepstrum" else line_spectral_frequencies
+        return convert(predictor).astype(np.float32)
+
+
+def frame_power(samples: Floats, rate: int) -> tuple[Floats, float]:
+    """`(frames, bins)` power, summed over channels, and the width of a bin in hertz.
+
+    A frame's bins add up to its mean square.
+    """
+    if rate < RATE:
+        raise AudioError(f"the classifiers need a rate of {RATE} Hz or more; use the auto method")
+    size, hop = round(_FRAME_SECONDS * rate), round(_HOP_SECONDS * rate)
+    padded = scipy.fft.next_fast_len(math.ceil(_PADDED_SECONDS * rate), real=True)
+    if samples.shape[1] < size:
+        return np.zeros((0, padded // 2 + 1), np.float32), rate / padded
+    window = np.hamming(size).astype(np.float32)
+    window *= np.sqrt(2 / (padded * (window @ window)))
+    frames = sliding_window_view(samples, size, axis=1)[:, ::hop]
+    power = sum(np.abs(scipy.fft.rfft(channel * window, padded)) ** 2 for channel in frames)
+    return np.asarray(power), rate / padded
+
+
+def levinson(correlation: Doubles) -> tuple[Doubles, Doubles]:
+    """The predictor a₁…aₚ of x[n] ≈ Σ aₖ x[n − k], and the reflection coefficients."""
+    predictor, reflection = np.zeros_like(correlation[1:]), np.zeros_like(correlation[1:])
+    error = correlation[0] * (1 + _NOISE_FLOOR) + 1e-300
+    for m in range(len(predictor)):
+        predicted = np.einsum("kf,kf->f", predictor[:m], correlation[m:0:-1])
+        reflection[m] = predictor[m] = (correlation[m + 1] - predicted) / error
+        predictor[:m] -= reflection[m] * predictor[:m][::-1]
+        error *= 1 - reflection[m] ** 2
+    return predictor, reflection
+
+
+def cepstrum(predictor: Doubles) -> Doubles:
+    """cₙ = aₙ + Σ (k/n) cₖ aₙ₋ₖ, over k < n."""
+    result = predictor.copy()
+    for n in range(2, len(result) + 1):
+        result[n - 1] += (np.arange(1, n) / n) @ (result[: n - 1] * predictor[n - 2 :: -1])
+    return result
+
+
+def line_spectral_frequencies(predictor: Doubles) -> Doubles:
+    """In radians, rising: where the phase of the all-pass z⁻ᵖ⁻¹ A(1/z) / A(z) passes each −kπ."""
+    order = len(predictor)
+    inverse = np.vstack([np.ones(predictor.shape[1]), -predictor]).T.astype(np.float32)
+    grid = np.linspace(0, np.pi, 257)
+    phase = np.angle(scipy.fft.rfft(inverse, 2 * (len(grid) - 1)))
+    # A stable predictor's phase turns by far less than π between neighbours on this grid.
+    half_turns = ((order + 1) * grid + 2 * np.unwrap(phase)) / np.pi
+    crossings = [np.interp(np.arange(1, order + 1), turns, grid) for turns in half_turns]
+    return np.reshape(crossings, (-1, order)).T
+
+
+@functools.cache
+def _cosines(order: int, top_bin: int, emphasis: float) -> Doubles:
+    """The inverse transform of a one-sided power spectrum, through the pre-emphasis filter."""
+    cosines = np.cos(np.pi * np.outer(np.arange(order + 1), np.arange(top_bin + 1)) / top_bin)
+    response = 1 + emphasis**2 - 2 * emphasis * cosines[1]
+    response[[0, -1]] /= 2
+    return cosines * response
