@@ -66,7 +66,8 @@ def plain_network(features, weights):
 
 @pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
 def test_the_compiled_network_matches_a_plain_one(rate):
-    trace = unhiss.trace(speech(3, rate) + white(3 * rate), rate, method="learned")
+    method = configure("learned", {"prior.listen_ahead": False})
+    trace = unhiss.trace(speech(3, rate) + white(3 * rate), rate, method=method)
     features = plain_features(trace.power, trace.noise_power)
     gains = np.array(list(plain_network(features, load_weights(SHIPPED).arrays)))
     bins = np.arange(min(len(trace.frequency) - 1, BAND_EDGES[-1]))

@@ -35,7 +35,10 @@ def test_the_package_runs_the_network_that_was_trained():
     network.load_state_dict({name: torch.tensor(values) for name, values in arrays.items()})
     features = make_example(Scene(noisy, noisy, RATE), is_live=False).features
     gains = network(torch.from_numpy(features)[:, None])[0].sigmoid().detach().numpy()[:, 0, :64]
-    assert unhiss.trace(noisy, RATE).gain[: len(gains), :64] == pytest.approx(gains, abs=0.025)
+    method = unhiss.configure("learned", {"prior.listen_ahead": False})
+    assert unhiss.trace(noisy, RATE, method=method).gain[: len(gains), :64] == pytest.approx(
+        gains, abs=0.025
+    )
 
 
 def test_scenes_are_seeded_and_validation_is_unseen(folders, tmp_path):

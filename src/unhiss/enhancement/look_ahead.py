@@ -54,10 +54,10 @@ class LookAhead:
         return outputs
 
     def _prime(self, samples: Floats) -> None:
-        frame = self._pipeline.frame
-        noise = noise_ahead(self._pipeline.stft.power(samples), frame)
+        frame, power = self._pipeline.frame, self._pipeline.stft.power(samples)
+        noise = noise_ahead(power, frame)
         if noise is not None and noise.sum() > _NEW_NOISE * frame.noise_power.sum():
-            self._pipeline.restart(noise)
+            self._pipeline.restart(noise, power)
 
 
 def _joined(blocks: list[Floats]) -> Floats:

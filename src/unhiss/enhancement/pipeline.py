@@ -48,17 +48,21 @@ class Pipeline:
         self.frame = Frame.blank(self.rate, size, hop)
         self.restart(self._known_noise)
 
-    def restart(self, noise_power: Floats | None) -> None:
-        """Start the stages afresh at this point, from a first estimate of the noise or none."""
+    def restart(self, noise_power: Floats | None, ahead: Floats | None = None) -> None:
+        """Start the stages afresh at this point, from a first estimate of the noise or none.
+
+        `ahead` is the power of the frames to come, for a method that rehearses.
+        """
         number = self.frame.number[0]
         self.frame = frame = Frame.blank(self.rate, self.stft.size, self.stft.hop)
-        frame.number[0] = number
         noise = None if self._known_noise is None else known_noise(self._known_noise)
-        self._steps = (
-            Priming.start(frame, noise_power),
-            *self._method.start(frame, self._least_gain, noise),
-            *self._extra_steps(frame),
-        )
+        steps = self._method.start(frame, self._least_gain, noise)
+        if ahead is not None and self._method.prior.rehearses:
+            rehearsal = (Priming.start(frame, noise_power), *steps)
+            muted = MuteDetector.start(frame).mark(ahead)
+            loop_for(rehearsal)(rehearsal, frame, ahead, muted, np.empty_like(ahead))
+        frame.number[0] = number
+        self._steps = (Priming.start(frame, noise_power), *steps, *self._extra_steps(frame))
         self._loop = loop_for(self._steps)
         self._mutes = MuteDetector.start(frame, 0 if noise_power is None else noise_power.sum())
 

@@ -98,6 +98,11 @@ class NoiseTracker(Stage):
 class PriorSnr(Stage):
     """Sets `prior_snr`."""
 
+    @property
+    def rehearses(self) -> bool:
+        """Whether it should hear the start of a recording once before it works on it."""
+        return False
+
 
 class Gain(Stage):
     """Sets `gain`."""

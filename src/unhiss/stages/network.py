@@ -37,9 +37,15 @@ class Network(PriorSnr):
     """Corrects the classical estimates with a trained network. `model` names other weights.
 
     It knows of noise that the tracker missed, so it also replaces γ, by its expectation 1 + ξ.
+    With `listen_ahead`, it gets to know the voice and the noise from a recording's first seconds.
     """
 
     model: str = ""
+    listen_ahead: bool = True
+
+    @property
+    def rehearses(self) -> bool:
+        return self.listen_ahead
 
     def __post_init__(self) -> None:
         super().__post_init__()
