@@ -13,23 +13,12 @@ from benchmarks import speed
 from unhiss.audio import resample
 from unhiss.dsp.samples import Floats
 from unhiss.snr import METHODS
-from unhiss.snr.estimate import decibels
+from unhiss.studies.blind_snr.jobs import pairs, read_pair
 
 Case = tuple[Floats, int, float]  # noisy speech, its rate and its true SNR
 
 _CLIPPED_SHARE = 0.03
 _SPEED_ROUNDS = 7
-
-
-def recorded(data: Path, name: str) -> Iterator[Case]:
-    folder = data / "eval" / name
-    for path in sorted((folder / "noisy").glob("*.flac")):
-        stem = path.stem.split("_")[0] if name == "noizeus" else path.stem
-        (clean, _), (noisy, rate) = (
-            unhiss.read(folder / "clean" / f"{stem}.flac"),
-            unhiss.read(path),
-        )
-        yield noisy, rate, decibels(clean.var()) - decibels((noisy - clean).var())
 
 
 def in_white_noise(folder: Path, rate: int) -> Iterator[Case]:
@@ -73,9 +62,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds eval/")
     parser.add_argument("methods", nargs="*", default=list(METHODS))
     data, methods = vars(parser.parse_args()).values()
-    sets = {name: list(recorded(data, name)) for name in ("voicebank", "noizeus", "dns")}
-    if not all(sets.values()):
-        raise SystemExit(f"{data}: no recordings; name the folder that holds eval/")
+    names = ("voicebank", "noizeus", "dns")
+    sets = {name: [read_pair(*pair) for pair in pairs(data, f"eval/{name}")] for name in names}
     sets["voicebank, clipped"] = list(clipped(sets["voicebank"]))
     sets["talkers in white noise"] = list(in_white_noise(data / "eval/talkers", 16_000))
     for khz in (8, 16):

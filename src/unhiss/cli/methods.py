@@ -11,6 +11,7 @@ from unhiss.cli.options import Changes, method_with
 from unhiss.enhancement.catalogue import CATALOGUE
 from unhiss.enhancement.configuring import describe
 from unhiss.separation.method import CATALOGUE as SEPARATORS
+from unhiss.snr import METHODS as SNR_METHODS
 
 
 def methods(
@@ -25,6 +26,7 @@ def methods(
         return
     jobs = {"enhance": {key: entry.summary for key, entry in CATALOGUE.items()}}
     jobs["separate"] = {key: entry.summary for key, entry in SEPARATORS.items()}
+    jobs["snr"] = SNR_METHODS
     rows = [(job, *method) for job, summaries in jobs.items() for method in summaries.items()]
     print_table(["Command", "Method", "What it is"], rows, text_columns=3)
 

@@ -20,7 +20,7 @@ from unhiss.stages.settings import Range, Settings
 CLIP_SECONDS = 3.5
 _LEAST_CLIP_SECONDS = 1.0
 _LEAST_CLIPS = 4
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.15, 300
+_MOST_HELD_OUT = 300
 _TRIALS = 1200  # of held-out clips, for the interval
 _LEAST_FRAMES_A_PART = 10
 
@@ -29,7 +29,8 @@ _LEAST_FRAMES_A_PART = 10
 class Recipe(Settings):
     """What to train: a model of `size` codewords or Gaussians at each whole decibel.
 
-    Each is fitted to at most `frames` frames, drawn at random.
+    Each is fitted to at most `frames` frames, drawn at random. The last share of the clips,
+    `held_out`, measures the interval instead.
     """
 
     kind: Kind = "gmm"
@@ -39,6 +40,7 @@ class Recipe(Settings):
     highest_db: Annotated[int, Range(-40, 80)] = 32
     decision: Decision = "soft"
     frames: Annotated[int, Range(100, 1_000_000)] = 40_000
+    held_out: Annotated[float, Range(1e-6, 0.5)] = 0.15
     seed: Annotated[int, Range(0, 2**32)] = 0
 
     def __post_init__(self) -> None:
@@ -70,8 +72,7 @@ def train_classifier(
     """A classifier for clean `speech` in `noise`, which is white if not given.
 
     Both are lists of recordings at `rate` hertz. Speech is cut into clips of about 3.5 s, each
-    of which is mixed to each SNR. The last 15 % of the clips is held out to measure the interval.
-    `credits` is stored with the models.
+    of which is mixed to each SNR. `credits` is stored with the models.
     """
     recipe = recipe or Recipe()
     rng = np.random.default_rng(recipe.seed)
@@ -79,7 +80,7 @@ def train_classifier(
     noises = None if noise is None else list(_narrowband(noise, rate, "noise"))
     if noises == []:
         raise AudioError(f"no noise recording has {_LEAST_CLIP_SECONDS:g} s that is not silent")
-    held_out = min(math.ceil(_HELD_OUT_SHARE * len(clips)), _MOST_HELD_OUT)
+    held_out = min(math.ceil(recipe.held_out * len(clips)), _MOST_HELD_OUT)
     fitted = clips[: len(clips) - held_out]
     available = sum(len(clip) for clip in fitted) * 100 // RATE
     if len(clips) < _LEAST_CLIPS or available < _LEAST_FRAMES_A_PART * recipe.size:

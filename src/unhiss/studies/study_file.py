@@ -23,6 +23,7 @@ MAX_BYTES = 1 << 20
 BUILT_IN = {
     "parchami2015": "unhiss.studies.parchami2015:Parchami2015",
     "trawicki2014": "unhiss.studies.trawicki2014:Trawicki2014",
+    "blind-snr": "unhiss.studies.blind_snr:BlindSnr",
 }
 
 
