@@ -132,7 +132,7 @@ def main(
     data: Annotated[Path, typer.Argument(exists=True, help="Holds speech/, noise/ and rooms/.")],
     cache: Annotated[Path, typer.Option(help="The decoded corpus, as training keeps it.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = SHIPPED,
-    count: Annotated[int, typer.Option(min=100, help="Scenes; a third are held out.")] = 2700,
+    count: Annotated[int, typer.Option(min=100, help="Scenes; a third are held out.")] = 1800,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Calibrate the SNR estimator for the enhancer as it is now."""

@@ -33,9 +33,9 @@ class Listener(Pipeline):
             self._hear(self._stretch + self.stft.size - self.stft.hop)
         return block[:, :0]
 
-    def restart(self, noise_power: Floats | None) -> None:
+    def restart(self, noise_power: Floats | None, ahead: Floats | None = None) -> None:
         self._hear(self._held.shape[1])
-        super().restart(noise_power)
+        super().restart(noise_power, ahead)
 
     def flush(self) -> Floats:
         nothing = self.process(np.zeros((self.channels, self.latency), np.float32))
