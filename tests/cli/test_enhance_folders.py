@@ -10,7 +10,7 @@ from audio.media import sphere_bytes
 from cli.recordings import noisy, rows_of, save, tree
 from signals import level_db, white
 
-from unhiss import enhance_file, read
+from unhiss import enhance_file, estimate_snr, read
 from unhiss.batch import enhancing, fingerprint, receipts
 from unhiss.batch.inputs import Inputs
 from unhiss.cli import console
@@ -123,7 +123,7 @@ def test_a_stale_output_is_neither_done_nor_replaced(
 
 def test_weights_count_by_their_content(tmp_path, monkeypatch):
     weights = tmp_path / "weights.npz"
-    monkeypatch.setattr("unhiss.__file__", str(tmp_path / "__init__.py"))
+    monkeypatch.setattr(fingerprint, "__file__", str(tmp_path / "batch/fingerprint.py"))
     own, shipped = set(), set()
     for content in (b"old", b"new", b"old"):
         weights.write_bytes(content)
@@ -200,6 +200,24 @@ def test_broken_files_are_named_and_the_rest_is_done(enhance, corpus):
     rows = {row["path"]: row for row in rows_of("../log.csv")}
     assert rows["'=cut.wav"]["outcome"] == "failed" and "cut short" in rows["'=cut.wav"]["error"]
     assert (rows["a.mp3"]["outcome"], rows["a.mp3"]["output"]) == ("enhanced", "../out/a.mp3")
+
+
+def test_the_csv_has_the_snr_before_and_after(enhance, monkeypatch):
+    save("in/a.wav", noisy(4)), save("in/short.wav", noisy(0.2))
+    assert enhance("in", "-o", "out", "--csv", "first.csv").status == 0
+    long, short = rows_of("first.csv")
+    before, after = float(long["snr_before_db"]), float(long["snr_after_db"])
+    expected = [estimate_snr(*read(f"{folder}/a.wav")).db for folder in ("in", "out")]
+    assert [before, after] == pytest.approx(expected, abs=0.01) and after > before + 5
+    assert (short["outcome"], short["snr_before_db"], short["snr_after_db"]) == ("enhanced", "", "")
+    skipped = [row | {"outcome": "skipped"} for row in (long, short)]
+
+    enhance("in", "-o", "late")
+    enhance("in", "-o", "late", "--csv", "late.csv")
+    assert rows_of("late.csv")[0] == skipped[0] | {"output": "late/a.wav"}
+    monkeypatch.setattr(enhancing, "_snr", None)  # the receipts have them
+    enhance("in", "-o", "out", "--csv", "again.csv")
+    assert rows_of("again.csv") == skipped
 
 
 def test_a_bug_or_a_locked_folder_fails_alone(enhance, corpus, monkeypatch):

@@ -16,7 +16,7 @@ from unhiss.enhancement.configuring import describe
 from unhiss.enhancement.files import file_filter
 from unhiss.enhancement.live import Enhancer
 from unhiss.enhancement.method import Method
-from unhiss.errors import FileError
+from unhiss.errors import AudioError, FileError
 
 _REHEARSAL_RATE = 16_000
 
@@ -24,6 +24,7 @@ _REHEARSAL_RATE = 16_000
 @dataclass(frozen=True)
 class Outcome:
     was_skipped: bool
+    snrs: tuple[float | None, ...]  # before and after, in decibels, if they were asked for
     notes: tuple[str, ...] = ()
 
 
@@ -36,6 +37,7 @@ class Enhancement:
     noise: Path | tuple[float, float] | None = None
     overwrite: bool = False
     threads: bool = False
+    with_snrs: bool = False
     _package: str = field(init=False, default_factory=package_digest)
     _settings: str = field(init=False)
 
@@ -54,9 +56,12 @@ class Enhancement:
         with os_errors(source, "read"):
             is_in_place = os.path.exists(target) and source.samefile(target)  # noqa: PTH110
         if os.path.lexists(target):
-            fault = self._fault(source, receipt_for(target), is_in_place)
-            if not fault:
-                return Outcome(was_skipped=True)
+            receipt = receipt_for(target)
+            fault = self._fault(source, receipt, is_in_place)
+            if receipt and not fault:
+                return Outcome(
+                    True, receipt.snrs or self._snrs(None if is_in_place else source, target)
+                )
             if not self.overwrite:
                 raise FileError(f"{target} {fault}; pass --overwrite to replace it")
         return self._enhance(source, target)
@@ -73,10 +78,13 @@ class Enhancement:
 
     def _enhance(self, source: Path, target: Path) -> Outcome:
         stamp = Stamp.of(source)  # first, so that a change while it is read shows next time
+        snrs: tuple[float | None, ...] = ()
 
         def sign(partial: Path) -> None:
+            nonlocal snrs
+            snrs = self._snrs(source, partial)
             output = Stamp.of(partial, will_move=True)
-            Receipt(path_between(target, source), stamp, output, self._settings).save(target)
+            Receipt(path_between(target, source), stamp, output, self._settings, snrs).save(target)
 
         with os_errors(target, "written"):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -91,7 +99,22 @@ class Enhancement:
         notes = written.notes
         if source.suffix.lower() in READ_ONLY:
             notes += (f"{source.suffix} cannot be written, so the result is {target.suffix}.",)
-        return Outcome(was_skipped=False, notes=notes)
+        return Outcome(False, snrs, notes)
+
+    def _snrs(self, *files: Path | None) -> tuple[float | None, ...]:
+        return tuple(_snr(file) if file else None for file in files) if self.with_snrs else ()
+
+
+def _snr(file: Path) -> float | None:
+    """None for a file that is too short or silent to have one."""
+    from unhiss.snr import estimate_snr_file
+
+    try:
+        return round(estimate_snr_file(file).db, 2)
+    except FileError as error:
+        if isinstance(error.__cause__, AudioError):
+            return None
+        raise
 
 
 def tidying(finished: Iterable[tuple[FileJob, Outcome]]) -> Iterator[tuple[FileJob, Outcome]]:

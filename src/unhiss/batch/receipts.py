@@ -60,6 +60,7 @@ class Receipt:
     source: Stamp
     output: Stamp
     settings: str
+    snrs: tuple[float | None, ...] = ()  # before and after, in decibels, if they were asked for
 
     def save(self, output: Path) -> None:
         """Call it before the output gets its name, so that a kill leaves none without one."""
@@ -77,9 +78,10 @@ def receipt_for(output: Path) -> Receipt | None:
         if stored["version"] != _VERSION:
             return None
         stamps = Stamp(**stored["source"]), Stamp(**stored["output"])
-        receipt = Receipt(str(stored["source_path"]), *stamps, stored["settings"])
+        snrs = tuple(None if db is None else float(db) for db in stored["snrs"])
+        receipt = Receipt(str(stored["source_path"]), *stamps, stored["settings"], snrs)
         return receipt if receipt.output.fits(output) else None
-    except (OSError, ValueError, TypeError, KeyError, RecursionError, FileError):
+    except (OSError, ValueError, TypeError, KeyError, OverflowError, RecursionError, FileError):
         return None
 
 

@@ -20,7 +20,8 @@ from unhiss.enhancement.files import enhance_file
 from unhiss.errors import FileError, SettingError
 
 PIPE = "-"
-_COLUMNS = ("path", "output", "outcome", "notes", "error")
+_SNRS = ("snr_before_db", "snr_after_db")
+_COLUMNS = ("path", "output", "outcome", *_SNRS, "notes", "error")
 
 
 def enhance(
@@ -69,7 +70,7 @@ def enhance(
         if raw or PIPE in (*paths, output):
             raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
         threads = jobs is None and not scheduler
-        enhancement = Enhancement(chosen, max_reduction, sample, overwrite, threads)
+        enhancement = Enhancement(chosen, max_reduction, sample, overwrite, threads, bool(csv))
         _enhance_many(paths, output, is_one_file, enhancement, workers, csv)
         return
 
@@ -114,7 +115,12 @@ def _enhance_many(
         for job, outcome in tidying(run.map("Enhancing", enhancement, jobs, workers)):
             for note in outcome.notes:
                 run.remark(note)
-            row = {"path": job.path, "output": job.partner, "notes": " ".join(outcome.notes)}
+            row: dict[str, object] = {
+                "path": job.path,
+                "output": job.partner,
+                "notes": " ".join(outcome.notes),
+            }
+            row.update(zip(_SNRS, outcome.snrs, strict=False))
             run.add("skipped" if outcome.was_skipped else "enhanced", row)
     run.finish(inputs.others, mirror.earlier_outputs)
 
