@@ -20,9 +20,10 @@ MAX_BYTES = 64 << 20
 def save_arrays(
     path: PathLike, form: str, version: int, arrays: Mapping[str, NDArray[Any]], credits: str
 ) -> None:
-    labels: dict[str, Any] = {"format": form, "version": version, "credits": credits.encode()}
+    labels = {"format": form, "version": version, "credits": credits.encode()}
+    members: dict[str, Any] = {**labels, **arrays}
     with atomic(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, **labels, **arrays)
+        np.savez_compressed(file, **members)
 
 
 def load_arrays(path: PathLike, form: str, version: int) -> tuple[Arrays, str]:

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.dsp.samples import Audio, Layout, as_samples, check_rate
+from unhiss.dsp.samples import Audio, Floats, Layout, as_samples, check_rate
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.noise_sample import Noise, noise_samples
@@ -23,6 +23,8 @@ class Enhancer:
     >>> enhancer.process(np.zeros(160)).shape, enhancer.latency
     ((160,), 511)
     """
+
+    _ready: Floats  # output that is made but not yet due
 
     def __init__(
         self,

@@ -58,11 +58,12 @@ class Pipeline:
         noise = None if self._known_noise is None else known_noise(self._known_noise)
         steps = self._method.start(frame, self._least_gain, noise)
         if ahead is not None and self._method.prior.rehearses:
-            rehearsal = (Priming.start(frame, noise_power), *steps)
+            rehearsal: tuple[Step, ...] = (Priming.start(frame, noise_power), *steps)
             muted = MuteDetector.start(frame).mark(ahead)
             loop_for(rehearsal)(rehearsal, frame, ahead, muted, np.empty_like(ahead))
         frame.number[0] = number
-        self._steps = (Priming.start(frame, noise_power), *steps, *self._extra_steps(frame))
+        priming: Step = Priming.start(frame, noise_power)
+        self._steps = (priming, *steps, *self._extra_steps(frame))
         self._loop = loop_for(self._steps)
         self._mutes = MuteDetector.start(frame, 0 if noise_power is None else noise_power.sum())
 

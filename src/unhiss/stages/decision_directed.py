@@ -80,7 +80,7 @@ class PresenceDirected(DecisionDirected):
                 frame.per_hop(self.speech_smoothing, self.quoted_hop),
                 power_ratio(self.min_db),
                 window,
-                1 / np.convolve(frame.filled(1), window, "same"),
+                np.reciprocal(np.convolve(frame.filled(1), window, "same"), dtype=np.float32),
                 frame.filled(),
             )
         ]

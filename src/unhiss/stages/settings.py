@@ -1,7 +1,6 @@
 """Settings: frozen dataclasses whose annotations say which values they take."""
 
 import dataclasses
-import functools
 import math
 import numbers
 import types
@@ -39,7 +38,6 @@ class Settings:
                 raise SettingError(f"{name} must be {wanted}, not {value!r}")
 
 
-@functools.cache
 def field_types(kind: type[Settings]) -> dict[str, Any]:
     """The annotation of each setting."""
     hints = typing.get_type_hints(kind, include_extras=True)
@@ -60,7 +58,8 @@ def _fits(value: Any, hint: Any) -> bool:
         return isinstance(value, str) and value in arguments
     if hint in (int, float):
         number = numbers.Integral if hint is int else numbers.Real
-        return isinstance(value, number) and not isinstance(value, bool) and abs(value) < math.inf
+        is_number = isinstance(value, number) and not isinstance(value, bool)
+        return is_number and -math.inf < value < math.inf
     return hint is Any or isinstance(value, origin or hint)
 
 

@@ -101,11 +101,11 @@ def load_weights(path: PathLike) -> Weights:
     """Read from disk once for each state of the file."""
     with os_errors(path, "read"):
         status = Path(path).stat()
-    return _load(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+    return _load(str(path), (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @functools.lru_cache(maxsize=4)
-def _load(path: PathLike, state: tuple[int, ...]) -> Weights:
+def _load(path: str, state: tuple[int, ...]) -> Weights:
     stored, credits = load_arrays(path, _FORMAT, _VERSION)
     fits = {name: values.shape for name, values in stored.items()} == _shapes()
     if not fits or any(np.abs(values).max() > _LARGEST for values in stored.values()):
