@@ -13,10 +13,9 @@ from unhiss.batch.enhancing import Enhancement, tidying
 from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.batch.mirror import Mirror, beside
 from unhiss.batch.workers import Workers
-from unhiss.cli import options
+from unhiss.cli import options, reporting
 from unhiss.cli.console import printable, progress_bar, say
 from unhiss.cli.corpus import Run
-from unhiss.enhancement.files import enhance_file
 from unhiss.errors import FileError, SettingError
 
 PIPE = "-"
@@ -50,6 +49,7 @@ def enhance(
         Path | None, typer.Option(metavar="FILE", help="Network weights of your own.")
     ] = None,
     changes: options.Changes = None,
+    report: reporting.Option = None,
     overwrite: options.Overwrite = False,
     list_file: options.ListFile = None,
     csv: options.Csv = None,
@@ -65,20 +65,21 @@ def enhance(
     paths, workers = options.paths_from(inputs, list_file), Workers(jobs, scheduler)
     chosen, sample = options.method_with(method, changes, model), options.noise_from(noise)
     raw = _raw_from(rate, channels, sample_format)
+    page = reporting.page(report, overwrite, method, changes, max_reduction)
     is_one_file = len(paths) == 1 and not list_file and not os.path.isdir(paths[0])  # noqa: PTH112
     if not is_one_file or csv or scheduler:
         if raw or PIPE in (*paths, output):
             raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
         threads = jobs is None and not scheduler
         enhancement = Enhancement(chosen, max_reduction, sample, overwrite, threads, bool(csv))
-        _enhance_many(paths, output, is_one_file, enhancement, workers, csv)
+        _enhance_many(paths, output, is_one_file, enhancement, workers, csv, page)
         return
 
     source = _pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
     to_pipe = (output or paths[0]) == PIPE
     target = _pipe(sys.stdout, "output") if to_pipe else _target(paths[0], output)
-    with progress_bar(Path(paths[0]).name) as progress:
-        written = enhance_file(
+    with page as shown, progress_bar(Path(paths[0]).name) as progress:
+        written = reporting.enhancer(shown)(
             source,
             target,
             method=chosen,
@@ -102,6 +103,7 @@ def _enhance_many(
     enhancement: Enhancement,
     workers: Workers,
     csv: Path | None,
+    page: reporting.Page,
 ) -> None:
     from unhiss.audio import output_path
 
@@ -111,7 +113,8 @@ def _enhance_many(
     jobs = (
         [FileJob(source, output_path(source, _target(paths[0], output)))] if is_one_file else mirror
     )
-    with Run(_COLUMNS, csv, overwrite=enhancement.overwrite) as run:
+    with page as shown, Run(_COLUMNS, csv, overwrite=enhancement.overwrite) as run:
+        reporting.add_sample(shown, inputs, jobs, enhancement)
         for job, outcome in tidying(run.map("Enhancing", enhancement, jobs, workers)):
             for note in outcome.notes:
                 run.remark(note)

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from unhiss.cli import reporting
 from unhiss.cli.console import print_table, printable, progress_bar, say
 from unhiss.cli.options import Json, Overwrite
 from unhiss.errors import unknown_name
@@ -38,12 +39,14 @@ def separate(
     extension: Annotated[
         str, typer.Option("--format", metavar="EXTENSION", help="Such as flac or mp3.")
     ] = "wav",
+    report: reporting.Option = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write each talker to a file of their own, the loudest first."""
     if denoise.lower() not in _DENOISE:
         raise unknown_name("time to denoise", denoise, _DENOISE)
-    with _as_file(source) as file, progress_bar(source.name) as progress:
+    page = reporting.page(report, overwrite, method, folder=output)
+    with page as shown, _as_file(source) as file, progress_bar(source.name) as progress:
         written = separate_file(
             file,
             output or source.parent,
@@ -55,6 +58,7 @@ def separate(
             overwrite=overwrite,
             progress=progress,
         )
+        reporting.add_separated(shown, file, written.paths)
     for note in written.notes:
         say(note)
     print(*map(printable, written.paths), sep="\n")

@@ -37,20 +37,21 @@ def write_test(
 
     The first folder holds the originals: listeners can play them, and rate them unawares too.
     """
-    from unhiss.pages import write_page
+    from unhiss import pages  # Jinja is too slow to import for every command
 
     paths, page = [Path(folder) for folder in folders], Path(page)
     if clips < 1:
         raise SettingError(f"a test needs at least one clip, not {clips}")
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise FileError(f"{page}: the test is a web page; end its name in .html")
     systems = _system_names(paths)
     chosen, notes = _choose_clips(paths, clips)
     random = np.random.default_rng()  # unseeded, or the order could be worked out
     key = Key(_code(random), systems, {name: [_code(random) for _ in paths] for name in chosen})
-    key_path = page.with_suffix(".key.json")
+    key_path = page.parent / f"{page.stem}.key.json"
 
-    with atomic(key_path, overwrite=overwrite) as partial_key:
+    with (
+        pages.claim(page, overwrite=overwrite) as write,
+        atomic(key_path, overwrite=overwrite) as partial_key,
+    ):
         trials, sounds, shortened, size = [], {}, 0, 0
         for name, files in chosen.items():
             versions, rate, was_cut = levelled_versions(files)
@@ -66,16 +67,15 @@ def write_test(
                     f"use fewer clips, such as --clips {max(len(trials) - 1, 1)}"
                 )
         partial_key.write_text(key.text(), encoding="utf-8")
-        write_page(
-            page,
+        text = pages.render(
             "listening/page.html",
-            overwrite=overwrite,
             header={"format": RATINGS_FORMAT, "version": VERSION, "test": key.test},
             # Codes are random, so their order tells nothing.
             trials=sorted(trials, key=lambda trial: str(trial["original"])),
             sounds=sorted(sounds.items()),
             scale=SCALE,
         )
+        write(text)
     if shortened:
         notes.append(f"Cut {shortened} clip(s) to their first {MAX_SECONDS} s.")
     return WrittenTest(page, key_path, tuple(notes))

@@ -5,10 +5,14 @@ extends "pages/base.html". `unhiss.pages.figures` draws for these pages with Mat
 """
 
 import base64
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import jinja2
 
 from unhiss.audio.files import PathLike, atomic
+from unhiss.errors import FileError
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("unhiss", "."),
@@ -27,9 +31,18 @@ def render(template: str, /, **values: object) -> str:
 def write_page(
     path: PathLike, template: str, /, *, overwrite: bool = False, **values: object
 ) -> None:
+    with claim(path, overwrite=overwrite) as write:
+        write(render(template, **values))
+
+
+@contextmanager
+def claim(path: PathLike, *, overwrite: bool = False) -> Iterator[Callable[[str], object]]:
+    """A function that takes the page. A path that will not do fails now, before any work."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise FileError(f"{path}: is to be a web page; end its name in .html")
     with atomic(path, overwrite=overwrite) as partial:
-        # A file name need not be valid Unicode.
-        partial.write_text(render(template, **values), encoding="utf-8", errors="replace")
+        # A file name on the page need not be valid Unicode.
+        yield lambda page: partial.write_text(page, encoding="utf-8", errors="replace")
 
 
 def data_uri(content: bytes, media_type: str) -> str:

@@ -1,0 +1,55 @@
+"""The page: claimed before any work is done, and written when the work is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from numpy.typing import ArrayLike
+
+from unhiss import pages
+from unhiss.audio.files import PathLike
+from unhiss.dsp.samples import as_samples, check_rate
+from unhiss.errors import AudioError
+from unhiss.report import charts, media
+from unhiss.report.presenting import present
+from unhiss.report.survey import Survey
+
+
+@dataclass
+class Report:
+    """`facts` go under the title. `total` counts the recordings, if only some are shown."""
+
+    facts: list[str] = field(default_factory=list)
+    total: int = 0
+    recordings: list[dict[str, object]] = field(default_factory=list)
+
+    def add(self, name: str, survey: Survey) -> None:
+        self.recordings.append(present(name, survey))
+
+    def add_enhanced(self, name: str, original: ArrayLike, cleaned: ArrayLike, rate: int) -> None:
+        """Show a recording beside what any denoiser made of it, in the same shape and in step."""
+        before, after = as_samples(original)[0], as_samples(cleaned)[0]
+        if before.shape != after.shape:
+            raise AudioError(f"the original is {before.shape}, but the result is {after.shape}")
+        survey = Survey(check_rate(rate), before.shape[1])
+        survey.add(before, after)
+        self.add(name, survey)
+
+
+@contextmanager
+def new_report(path: PathLike, *, overwrite: bool = False) -> Iterator[Report]:
+    """A report to add recordings to. The page is written if the block succeeds."""
+    with pages.claim(path, overwrite=overwrite) as write:
+        report = Report()
+        yield report
+        write(
+            pages.render(
+                "report/page.html",
+                recordings=report.recordings,
+                total=report.total or len(report.recordings),
+                facts=report.facts,
+                colours=media.COLOURS,
+                range_db=media.RANGE_DB,
+                clock=charts.clock,
+            )
+        )

@@ -1,0 +1,50 @@
+"""Surveying a separation from its files, as the talkers are put in order only at the end."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from unhiss import audio
+from unhiss.dsp.samples import Floats
+from unhiss.report.page import Report
+from unhiss.report.survey import Survey
+from unhiss.separation.blocks import cut
+from unhiss.separation.microphones import Microphones
+
+_JUDGED_SAMPLES = 2**22  # over all channels
+_PIECE_SAMPLES = 2**13
+
+
+def add_separated(report: Report, source: Path, talkers: Sequence[Path]) -> None:
+    """Show `talkers` beside the microphone of `source` at which they are heard."""
+    channel = _first_usable_channel(source)
+    with ExitStack() as files:
+        original, *readers = (files.enter_context(audio.Reader(f)) for f in (source, *talkers))
+        survey = Survey(readers[0].rate, 1, talkers=len(talkers))
+        streams = [_channel(original, channel, survey.rate)]
+        streams += [(block.T for block in reader.blocks()) for reader in readers]
+        # A lossy format may pad the end.
+        for pieces in zip(*(cut(stream, _PIECE_SAMPLES) for stream in streams), strict=False):
+            length = min(piece.shape[1] for piece in pieces)
+            survey.add(*(piece.T[:length] for piece in pieces))
+    report.facts.append(f"as heard at microphone {channel + 1} of {original.channels}")
+    report.add(source.name, survey)
+
+
+def _first_usable_channel(source: Path) -> int:
+    with audio.Reader(source) as reader:
+        blocks = (block.T for block in reader.blocks())
+        for piece in cut(blocks, _JUDGED_SAMPLES // reader.channels):
+            if piece.size and (usable := Microphones.of(piece, reader.rate).channels):
+                return usable[0]
+    return 0
+
+
+def _channel(reader: audio.Reader, channel: int, rate: int) -> Iterator[Floats]:
+    resampler = soxr.ResampleStream(reader.rate, rate, 1)
+    for block in reader.blocks():
+        yield resampler.resample_chunk(np.ascontiguousarray(block[:, channel]))[None]
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)[None]

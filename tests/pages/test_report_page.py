@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import soxr
+from signals import RATE, level_db, si_sdr, speech, white
+
+from unhiss.report import new_report
+from unhiss.report.survey import Survey
+
+NAME = '<img src=x onerror="throw 1"></script>{{ 1 }}.wav'
+CLEAN = speech(75)
+NOISE = white(len(CLEAN))
+AUDIBLE = """async () => {
+  const gains = () => player.voices.map((voice) => Math.round(100 * voice.volume.gain.value));
+  while (gains().sort().join() !== "0,".repeat(player.voices.length - 1) + "100"
+         || gains()[player.track] !== 100) await new Promise((done) => setTimeout(done, 10));
+  return gains().indexOf(100);
+}"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    with new_report(path) as made:
+        made.add_enhanced(NAME, CLEAN + NOISE, CLEAN, RATE)
+        first, second = CLEAN[: 3 * RATE, None], speech(3, talker="cards")[:, None]
+        survey = Survey(RATE, 1, talkers=2)
+        survey.add(first + second, first, second)
+        made.add("two.wav", survey)
+    return path
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def test_a_switch_changes_the_sound_and_keeps_the_place(page, report):
+    page.goto(report.as_uri())
+    button(page, "Play").click()
+    assert page.evaluate(AUDIBLE) == 0
+    began = page.evaluate("player.startedAt")
+    button(page, "Cleaned").click()
+    assert page.evaluate(AUDIBLE) == 1
+    page.keyboard.press("3")
+    assert page.evaluate(AUDIBLE) == 2
+    assert page.evaluate("player.startedAt") == began
+    page.keyboard.press("Space")
+    playing, position = page.evaluate("[player.playing, player.position]")
+    assert not playing
+    assert position > 0
+
+
+def test_a_click_on_a_picture_plays_it_from_there(page, report):
+    page.goto(report.as_uri())
+    page.wait_for_selector(".play:enabled")
+    picture = page.locator(".lane:visible").nth(1)
+    picture.click(position={"x": 0.4 * picture.bounding_box()["width"], "y": 50})
+    assert page.evaluate("player.offset") == pytest.approx(4, abs=0.05)
+    assert page.evaluate(AUDIBLE) == 1
+
+
+def test_the_tracks_are_the_passage_named_in_step_and_at_one_volume(page, report):
+    page.goto(report.as_uri())
+    last = page.locator(".passages button").last
+    last.click()
+    page.wait_for_selector(".passage:not([hidden]) .play:enabled")
+    minutes, seconds = map(int, last.inner_text().split(":"))
+    at = slice((60 * minutes + seconds) * RATE, (60 * minutes + seconds + 1) * RATE)
+    heard = page.evaluate("player.buffers.map((b) => [...b.getChannelData(0).slice(0, 48000)])")
+    gains = []
+    for track, expected in zip(heard, [CLEAN + NOISE, CLEAN, NOISE], strict=True):
+        track = soxr.resample(np.float32(track), 48_000, RATE)
+        assert si_sdr(expected[at], track) > 8
+        gains.append(level_db(track) - level_db(expected[at]))
+    assert np.ptp(gains) < 0.7
+
+
+def test_names_stay_text_and_every_recording_plays_on_a_phone(page, report):
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.goto(report.as_uri())
+    assert page.locator("nav button").all_inner_texts() == [NAME, "two.wav"]
+    assert page.evaluate("[...document.images].every((image) => image.naturalWidth === 1200)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    button(page, "two.wav").click()
+    page.wait_for_selector("article:not([hidden]) .play:enabled")
+    button(page, "Talker 2").click()
+    assert page.evaluate(AUDIBLE) == 2
+    assert page.evaluate("player.duration") == pytest.approx(3, abs=0.01)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
