@@ -1,5 +1,6 @@
 """The list of commands, and how any of them ends."""
 
+import gc
 import os
 import signal
 import sys
@@ -35,6 +36,7 @@ app.command()(methods.methods)
 
 def main() -> NoReturn:
     """Run the command. Whatever bad input causes ends in one line and a non-zero status."""
+    gc.set_threshold(50_000)  # Numba makes many objects that last, and each sweep visits them all
     # An exception lets `atomic` remove its partial file.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     warnings.showwarning = lambda message, *where, **file: say(str(message))

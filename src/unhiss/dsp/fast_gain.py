@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy.special
 
 from unhiss.dsp import bayesian_gain
 from unhiss.dsp.bayesian_gain import mean_slope, reduced_log_moment
@@ -37,7 +38,10 @@ def fit_curve(alpha: float, beta: float, shape: float) -> GainCurve | None:
     """The curve for these parameters, or None where it is too steep for a polynomial."""
     u = 0.5 - 0.5 * np.cos(np.pi * (np.arange(64) + 0.5) / 64)
     nu = _KNEE * u / (1 - u)
-    exact = bayesian_gain.gain(shape, 2 * nu, alpha=alpha, beta=beta, shape=shape)
+    if (alpha, beta, shape) == (0, 0, 1):  # the default, whose closed form needs no compiling
+        exact = np.exp(scipy.special.exp1(nu) / 2) / 2
+    else:
+        exact = bayesian_gain.gain(shape, 2 * nu, alpha=alpha, beta=beta, shape=shape)
     wanted = np.maximum((exact * 2 * nu) ** 2 / (nu * (1 + nu)), 1e-30)
     relative = np.vander(u, _DEGREE + 1) / wanted[:, None]
     coefficients = np.linalg.lstsq(relative, np.ones(len(u)))[0].astype(np.float32)

@@ -9,7 +9,7 @@ from numba import literal_unroll
 from numba.extending import is_jitted, overload
 from numpy.typing import NDArray
 
-from unhiss.dsp.kernel import OPTIONS, kernel
+from unhiss.dsp.kernel import OPTIONS, inline, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.stages.base import LEAST_POWER, Frame, Step
 
@@ -28,7 +28,7 @@ def _run(
         frame.number[0] += 1
 
 
-@kernel
+@inline
 def _load(power: Floats, into: Floats) -> None:
     total = 0.0
     for k in range(len(power)):
@@ -39,7 +39,7 @@ def _load(power: Floats, into: Floats) -> None:
         into[k] = max(power[k], least)
 
 
-@kernel
+@inline
 def _store(gain: Floats, into: Floats) -> None:
     for k in range(len(gain)):
         into[k] = gain[k]

@@ -65,7 +65,8 @@ class Priming(NamedTuple):
         self.age[0] += 1
         bins, age, trust = len(frame.power), f32(self.age[0]), 1.0
         if not self.is_known:
-            trust = _WARM_UP_BIAS * min(1.5 * age / f32(self.frames), 1.0) ** 4
+            ramp = min(1.5 * age / f32(self.frames), 1.0)
+            trust = _WARM_UP_BIAS * (ramp * ramp) * (ramp * ramp)
             smoothing = min(self.smoothing, 1.0 - 1.0 / age)
             is_settled = smoothing == self.smoothing
             for k in range(bins):

@@ -109,7 +109,7 @@ class NetworkState(NamedTuple):
         _set_snrs(self.features, out, self.band_of_bin, frame.prior_snr, frame.posterior_snr)
 
 
-@kernel
+@inline
 def _cut_windows(features: Floats, windows: Floats) -> None:
     for position in range(WINDOW):
         for group in range(LANES):
@@ -138,7 +138,7 @@ def _prior_snr_for(odds: float) -> float:
     return max(odds * share / (1.0 + share), LEAST_SNR)
 
 
-@kernel
+@inline
 def _set_snrs(
     features: Floats, head: Floats, band_of_bin: NDArray[np.uint8], prior: Floats, posterior: Floats
 ) -> None:
