@@ -34,7 +34,7 @@ def loss(logits: Tensor, truth: Tensor, is_live: Tensor | None) -> Tensor:
         judged = torch.cat([forgiven, output[_OPENING_FRAMES:]])
     return (
         _compressed_error(output, clean, cosine)
-        + 0.02 * _waveform_error_db(output, clean, cosine)
+        + 0.05 * _waveform_error_db(output, clean, cosine)
         + 0.6 * _envelope_error(output, clean)
         + 0.25 * _loudness_error(judged, clean)
         + lost.mean()

@@ -50,12 +50,15 @@ class SceneMaker:
         )
         noise = _unit(self._waveform(self._noise() * channel)) * self._changes()
         if snr_db is None:
-            if self._chance(0.3):  # even a studio has this, and taking it out helps nobody
-                clean += self._infrasound() * np.float32(10 ** (rng.uniform(-32, -14) / 20))
             kind = self._one_of({"noisy": 0.75, "faint": 0.16, "clean": 0.06, "no speech": 0.03})
             snr_db = {"faint": rng.uniform(17, 38), "clean": 90.0}.get(kind, rng.uniform(-3, 20))
             clean *= kind != "no speech"
-        noisy = clean + noise * np.float32(10 ** (-snr_db / 20))
+        noise *= np.float32(10 ** (-snr_db / 20))
+        if snr_db > 33 and self._chance(0.5):  # even a studio has some, which does no harm
+            clean += self._infrasound(-32, -14)
+        elif self._chance(0.4):
+            noise += self._infrasound(-10 if snr_db > 33 else -25, 3)
+        noisy = clean + noise
         return self._damaged(Scene(clean, noisy, self._rate))
 
     # Sources are spectra of the whole scene: there, a change of speed is a change of length, and
@@ -84,7 +87,7 @@ class SceneMaker:
         layers = [(self._one_of(beds | {self._hiss: 0.11, self._hum: 0.03}), 0.0)]
         extras = {self._events: 0.3, self._ambience: 0.2, self._hiss: 0.2, self._babble: 0.12}
         while self._chance(0.45) and len(layers) < 3:
-            make = self._one_of(extras | {self._rumble: 0.13, self._hum: 0.05})
+            make = self._one_of(extras | {self._rumble: 0.2, self._hum: 0.05})
             layers.append(
                 (make, rng.uniform(-5, 15) if make == self._rumble else rng.uniform(-20, 3))
             )
@@ -119,9 +122,10 @@ class SceneMaker:
         corner = np.float32(self._rng.uniform(25, 200))
         return self._white() / (1 + (self._frequency / corner) ** int(self._rng.integers(2, 4)))
 
-    def _infrasound(self) -> Floats:
-        corner = np.float32(self._rng.uniform(8, 32))
-        return _unit(self._waveform(self._white() / (1 + (self._frequency / corner) ** 4)))
+    def _infrasound(self, low_db: float, high_db: float) -> Floats:
+        corner, level = np.float32(self._rng.uniform((5, low_db), (35, high_db)))
+        spectrum = self._white() / (1 + (self._frequency / corner) ** 4)
+        return _unit(self._waveform(spectrum)) * 10 ** (level / 20)
 
     def _hum(self) -> Spectra:
         rng = self._rng
