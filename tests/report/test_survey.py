@@ -50,6 +50,13 @@ def test_the_passage_is_where_every_talker_speaks():
     assert [passage.start for passage in made.finish().passages] == [130]
 
 
+def test_the_easiest_passages_are_not_favoured():
+    original = white(240_000)
+    kept = original * np.linspace(0.8, 1, len(original), dtype=np.float32)
+    passages = surveyed(original, kept, rate=1000, talkers=1).finish().passages
+    assert [passage.start for passage in passages] == [0, 40, 80, 120, 160, 200]
+
+
 def test_memory_stops_growing_and_times_stay_true(monkeypatch):
     monkeypatch.setattr(survey, "_MAX_CELLS", 1000)
     talker, noise = white((2, 60_000, 1))

@@ -18,6 +18,7 @@ PASSAGE_SECONDS = 10
 _CELLS_PER_SECOND = 10
 _MAX_CELLS = 2**16
 _MAX_RATE = 48_000
+_CLEAR_LEAD = 1.25  # with less, the passages would drift to wherever the noise is least
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,8 @@ class Survey:
             self._passages_per_span *= 2
         best: dict[int, Passage] = {}
         for passage in [*self._best_in_span.values(), newest]:
-            if span(passage) not in best or passage.activity > best[span(passage)].activity:
+            rival = best.get(span(passage))
+            if not rival or passage.activity > _CLEAR_LEAD * rival.activity:
                 best[span(passage)] = passage
         if best[span(newest)] is newest and self.rate != self.passage_rate:
             sounds = [audio.resample(s, self.rate, self.passage_rate) for s in newest.sounds]
