@@ -36,7 +36,7 @@ class Separator(Settings):
 def multistage(prior: Prior) -> Separator:
     """The system of the 2021 paper: natural gradient, and a decision-directed Wiener gain."""
     frames = Frames(seconds=0.064, overlap=0.75, window="hamming")
-    fitting = Iva(prior, NaturalGradient(), frames, padding=2, start="identity", iterations=100)
+    fitting = Iva(prior, NaturalGradient(), frames, padding=2, start="identity")
     wiener = Method(frames, Spp(), DecisionDirected(0.98, quoted_hop=0.016), Wiener(), Fixed(-40))
     return Separator(fitting, enhancer=wiener, each_microphone=True)
 

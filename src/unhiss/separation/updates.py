@@ -32,7 +32,7 @@ class Update(Settings):
 class NaturalGradient(Update):
     """W ← W + η(I − E[φ(y)yᴴ])W for `step` η (Kim et al. 2007; the 2021 paper's eq. 10)."""
 
-    step: Annotated[float, Range(0.001, 1)] = 0.3
+    step: Annotated[float, Range(0.001, 1)] = 0.8
 
     def improve(self, demixer: Demixer) -> float:
         scores = covariance(demixer.outputs, np.reciprocal(demixer.variance), demixer.band)

@@ -21,6 +21,7 @@ MAX_BYTES = 1 << 20
 
 # Each takes its defaults from its class, and from a study.toml beside it, if any.
 BUILT_IN = {
+    "multistage2021": "unhiss.studies.multistage2021:Multistage2021",
     "parchami2015": "unhiss.studies.parchami2015:Parchami2015",
     "trawicki2014": "unhiss.studies.trawicki2014:Trawicki2014",
     "blind-snr": "unhiss.studies.blind_snr:BlindSnr",
