@@ -14,7 +14,7 @@ from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, p
 
 _SPEECH_HZ = 4000
 _NOISE_MARGIN = 3  # a bin counts for half when its power is this many times the noise's
-_POWER_ITERATIONS = 12
+_POWER_ITERATIONS = 8
 _CLUSTER_ITERATIONS = 5
 
 

@@ -1,17 +1,17 @@
 """A short-time Fourier transform of a whole stretch of several channels."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
 from unhiss.dsp.kernel import kernel
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra, Window, fast_length
 from unhiss.separation.threads import cores
 
-_BATCH_SAMPLES = 1 << 17  # of frames at once, for each core
+_BATCH_SAMPLES = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -46,43 +46,64 @@ class Framing:
     def analyse(self, samples: Floats) -> Floats:
         """`(channels, samples)` as spectra."""
         channels, length = samples.shape
-        lead, window = self.size - self.hop, self._analysis()
         count = max(-(-length // self.hop), 1) + self.hops - 1
         spectra = np.empty((self.bins, channels, 2, count), np.float32)
-        for channel in range(channels):
-            padded = np.pad(samples[channel], (lead, count * self.hop - length))
-            frames = sliding_window_view(padded, self.size)[:: self.hop]
-            for batch in self._batches(count):
-                rows = scipy.fft.rfft(
-                    frames[batch] * window, self.size * self.padding, -1, workers=cores()
-                )
-                _split(rows, channel, batch.start, spectra)
+        frames = np.zeros((self._batch, self.size * self.padding), np.float32)
+        for channel, sound in enumerate(np.ascontiguousarray(samples)):
+            for first in range(0, count, self._batch):
+                batch = frames[: count - first]
+                _cut(sound, (first + 1) * self.hop - self.size, self.hop, _windows(self)[0], batch)
+                _split(scipy.fft.rfft(batch, workers=cores()), channel, first, spectra)
         return spectra
 
     def synthesise(self, spectra: Floats, length: int) -> Floats:
-        """The inverse of `analyse`."""
+        """The first `length` samples of the inverse of `analyse`."""
         _, channels, _, count = spectra.shape
-        window = self._analysis().reshape(self.hops, self.hop)
-        window /= np.sum(window**2, axis=0)
-        hops = np.zeros((channels, count + self.hops - 1, self.hop), np.float32)
-        for channel in range(channels):
-            for batch in self._batches(count):
-                rows = np.empty((batch.stop - batch.start, self.bins), np.complex64)
-                _join(spectra, channel, batch.start, rows)
-                frames = scipy.fft.irfft(rows, self.size * self.padding, workers=cores())
-                parts = frames[:, : self.size].reshape(-1, *window.shape) * window
-                for n in range(self.hops):
-                    hops[channel, batch.start + n : batch.stop + n] += parts[:, n]
-        return hops.reshape(channels, -1)[:, self.size - self.hop :][:, :length]
+        samples = np.zeros((channels, length), np.float32)
+        rows = np.empty((self._batch, self.bins), np.complex64)
+        for channel, sound in enumerate(samples):
+            for first in range(0, count, self._batch):
+                batch = rows[: count - first]
+                _join(spectra, channel, first, batch)
+                frames = scipy.fft.irfft(batch, self.size * self.padding, workers=cores())
+                _add(frames, (first + 1) * self.hop - self.size, self.hop, _windows(self)[1], sound)
+        return samples
 
-    def _analysis(self) -> Floats:
-        hann = np.sin(np.pi * (np.arange(self.size) + 0.5) / self.size) ** 2
-        window = {"sqrt-hann": np.sqrt(hann), "hann": hann, "hamming": 0.08 + 0.92 * hann}
-        return (window[self.window] / np.linalg.norm(window[self.window])).astype(np.float32)
+    @property
+    def _batch(self) -> int:
+        """Frames to transform at once. Each core's sixteen fill a line of the cache."""
+        return max(_BATCH_SAMPLES // self.size // 16, 1) * 16 * cores()
 
-    def _batches(self, count: int) -> list[slice]:
-        step = max(_BATCH_SAMPLES * cores() // self.size // 16, 1) * 16
-        return [slice(first, min(first + step, count)) for first in range(0, count, step)]
+
+@functools.lru_cache(maxsize=16)
+def _windows(framing: Framing) -> tuple[Floats, Floats]:
+    """For analysis, and the one for synthesis that undoes it."""
+    hann = np.sin(np.pi * (np.arange(framing.size) + 0.5) / framing.size) ** 2
+    shape = {"sqrt-hann": np.sqrt(hann), "hann": hann, "hamming": 0.08 + 0.92 * hann}
+    window = (shape[framing.window] / np.linalg.norm(shape[framing.window])).astype(np.float32)
+    parts = window.reshape(framing.hops, framing.hop)
+    return window, (parts / np.sum(parts**2, axis=0)).ravel()
+
+
+@kernel
+def _cut(sound: Floats, start: int, hop: int, window: Floats, frames: Floats) -> None:
+    for t in range(len(frames)):
+        at = start + t * hop
+        lead, part = max(-at, 0), sound[max(at, 0) : at + len(window)]
+        frames[t] = 0.0
+        weights, into = window[lead:], frames[t, lead:]
+        for n in range(len(part)):
+            into[n] = part[n] * weights[n]
+
+
+@kernel
+def _add(frames: Floats, start: int, hop: int, window: Floats, sound: Floats) -> None:
+    for t in range(len(frames)):
+        at = start + t * hop
+        lead, into = max(-at, 0), sound[max(at, 0) : at + len(window)]
+        weights, frame = window[lead:], frames[t, lead:]
+        for n in range(len(into)):
+            into[n] += frame[n] * weights[n]
 
 
 @kernel

@@ -31,7 +31,8 @@ _PRESENT = 0.1  # of a block's frames, in which a talker is the loudest
 _AUDIBLE = 0.2  # of the block's mean power
 
 _BAND_BINS = 4
-_SETTLING_HZ = (8000, 8000, 8000, 1000, 400, 200, 100, 30)
+_LEAST_GAIN = f32(1e-6)
+_SETTLING_HZ = (8000, 8000, 8000, 800, 200, 100, 30)
 _ALIGNED_HZ = (30,)
 _REORDERING_HZ = (1000, 200, 50)
 _REFINING_HZ = (16, 8, 8)
@@ -89,5 +90,5 @@ def _descend(demixer: Demixer, reaches_hz: Iterable[float], floor: float) -> Non
         reach = round(demixer.framing.bins_in(hertz) / _BAND_BINS)
         power, gain = (across_bins(sums, reach) for sums in demixer.measure(_BAND_BINS))
         # MacKay's update: the bins that stand above the noise speak for those that do not.
-        demixer.expect(power / gain + f32(floor), _BAND_BINS)
+        demixer.expect(power / (gain + _LEAST_GAIN) + f32(floor), _BAND_BINS)
         Pairwise().improve(demixer)

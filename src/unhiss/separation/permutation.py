@@ -8,7 +8,7 @@ from unhiss.dsp.kernel import f32
 from unhiss.separation.demixer import Demixer
 from unhiss.separation.spectra import across_bins
 
-_REACHES_HZ = (8000, 8000, 800, 200, 50, 50)
+_REACHES_HZ = (8000, 8000, 800, 200, 50)
 
 
 def align(demixer: Demixer) -> None:

@@ -92,7 +92,7 @@ def _weighted_covariances(
     """V = ⟨E[ssᴴ]/λ⟩ under the variance λ of each output."""
     u0 = u1 = u_re = u_im = v0 = v1 = v_re = v_im = 0.0
     for t in range(len(first)):
-        s, doubt = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), first[t], second[t], noise)
+        s, doubt, _ = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), first[t], second[t], noise)
         p0, p1 = s[0] * s[0] + s[1] * s[1] + doubt[0], s[2] * s[2] + s[3] * s[3] + doubt[1]
         re, im = s[0] * s[2] + s[1] * s[3] + doubt[2], s[1] * s[2] - s[0] * s[3] + doubt[3]
         w0, w1 = 1.0 / first[t], 1.0 / second[t]

@@ -43,8 +43,10 @@ def noise_between(noise: Matrices, i: int, j: int) -> Pair:
 
 
 @inline
-def posterior(y: Pair, first: float, second: float, noise: Pair) -> tuple[Pair, Pair]:
-    """The mean Λ(Λ + N)⁻¹y and the covariance of two sources, given their variances."""
+def posterior(
+    y: Pair, first: float, second: float, noise: Pair
+) -> tuple[Pair, Pair, tuple[float, float]]:
+    """Of two sources with these variances: the mean Λ(Λ + N)⁻¹y, the covariance and the gains."""
     n0, n1, c_re, c_im = noise
     singular = max(n0 * n1 - c_re * c_re - c_im * c_im, 1e-6 * n0 * n1)
     inverse = 1.0 / (first * (second + n1) + n0 * second + singular)
@@ -56,7 +58,8 @@ def posterior(y: Pair, first: float, second: float, noise: Pair) -> tuple[Pair, 
         g1 * (d0 * y[3] - c_re * y[1] + c_im * y[0]),
     )
     both = g0 * second
-    return mean, (both * n0 + g0 * singular, both * n1 + g1 * singular, both * c_re, both * c_im)
+    doubt = (both * n0 + g0 * singular, both * n1 + g1 * singular, both * c_re, both * c_im)
+    return mean, doubt, (g0 * d1, g1 * d0)
 
 
 @kernel
@@ -72,17 +75,18 @@ def _measure(
     gain: Floats,
 ) -> None:
     for k in range(first, stop):
-        for i in range(power.shape[1]):
-            for j in range(outputs.shape[1]):
-                if j == i:
-                    continue
+        powers, gains = power[k // width], gain[k // width]
+        for i in range(outputs.shape[1]):
+            for j in range(i + 1, outputs.shape[1]):
                 a, b, n = outputs[k, i], outputs[k, j], noise_between(noise[k], i, j)
                 own, other = variance[k // band, i], variance[k // band, j]
-                powers, gains = power[k // width, i], gain[k // width, i]
                 for t in range(len(own)):
-                    s, doubt = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), own[t], other[t], n)
-                    gains[t] += max(1.0 - doubt[0] / own[t], 1e-6)
-                    powers[t] += s[0] * s[0] + s[1] * s[1]
+                    y = (a[0, t], a[1, t], b[0, t], b[1, t])
+                    s, _, (gain_i, gain_j) = posterior(y, own[t], other[t], n)
+                    powers[i, t] += s[0] * s[0] + s[1] * s[1]
+                    powers[j, t] += s[2] * s[2] + s[3] * s[3]
+                    gains[i, t] += gain_i
+                    gains[j, t] += gain_j
 
 
 @kernel
@@ -99,15 +103,15 @@ def _estimate(
     share = 1.0 / f32(talkers - 1)
     for k in range(first, stop):
         for i in range(talkers):
-            for j in range(talkers):
-                if j == i:
-                    continue
+            for j in range(i + 1, talkers):
                 a, b, n = outputs[k, i], outputs[k, j], noise_between(noise[k], i, j)
-                own, other, source = variance[k, i], variance[k, j], sources[k, i]
+                own, other, into = variance[k, i], variance[k, j], sources[k]
                 for t in range(len(own)):
                     # What one output gains the other loses, as they add up to the microphone.
                     stray = leak * (own[t] + other[t])
                     error = (n[0] + stray, n[1] + stray, n[2] - stray, n[3])
-                    s, _ = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), own[t], other[t], error)
-                    source[0, t] += share * s[0]
-                    source[1, t] += share * s[1]
+                    s = posterior((a[0, t], a[1, t], b[0, t], b[1, t]), own[t], other[t], error)[0]
+                    into[i, 0, t] += share * s[0]
+                    into[i, 1, t] += share * s[1]
+                    into[j, 0, t] += share * s[2]
+                    into[j, 1, t] += share * s[3]

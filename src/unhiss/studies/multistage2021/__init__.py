@@ -84,9 +84,9 @@ class Multistage2021(Study):
             Section(
                 "Listening",
                 [
-                    "The folder listening/ has the clean talkers and each system's outputs, in white"
-                    " noise at 4 dB and 100 ms. In it, “unhiss listen clean *-model-*” makes a"
-                    " blind test."
+                    "The folder listening/ has the clean talkers and each system's outputs, in"
+                    " white noise at 4 dB and 100 ms. In it, “unhiss listen clean *-model-*” makes"
+                    " a blind test."
                 ],
             ),
         ]
@@ -118,8 +118,9 @@ class Multistage2021(Study):
         measured = rows.groupby("rt60_ms")["measured_rt60_ms"].median()
         times = ", ".join(f"{found:.0f} for {asked:g}" for asked, found in measured.items())
         return [
-            f"Each mixture has the first {self.seconds:g} s of two talkers at 8 kHz, 1 to 1.6 m from"
-            f" microphones {100 * self.spacing:g} cm apart, and 20° to 70° either side of broadside."
+            f"Each mixture has the first {self.seconds:g} s of two talkers at 8 kHz. They are 1"
+            f" to 1.6 m from microphones {100 * self.spacing:g} cm apart, and 20° to 70° either"
+            " side of broadside."
             " Its room measures 5 × 4 × 2.6 to 8 × 6 × 3.2 m, with absorption by Eyring's formula."
             f" The median RT60 measured, in ms, is {times}. Noise is independent at each"
             " microphone, and the SNR is of both talkers together. ΔSDR is BSS-eval's SDR against"

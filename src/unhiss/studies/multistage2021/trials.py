@@ -38,7 +38,7 @@ class Scene:
         return replace(self, room=replace(self.room, **changes))  # type: ignore[arg-type]
 
     def render(self) -> tuple[Floats, Floats, Floats]:
-        """The mixture; and, as `(talkers, samples)`, the first microphone's images and the voices."""
+        """The mixture; then the first microphone's images and the voices, a row a talker."""
         voices = np.stack([self._voice(path) for path in self.speech])
         random = generator(self.seed, "noise", self.number, self.noise)
         images = self.room.images(list(voices), RATE)
