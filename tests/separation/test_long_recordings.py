@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from separation.rooms import heard, mixed, scene, snr, voices
+from separation.rooms import heard, mixed, scene, sdr, snr, voices
 
 from unhiss import separate
 from unhiss.separation import blocks
@@ -69,3 +69,12 @@ def test_excerpts_come_from_all_through_and_skip_silence():
     assert len(kept) == 32
     assert min(kept) >= 500
     assert np.diff([500, *kept, 1500]).max() < 70
+
+
+@pytest.mark.parametrize("microphones", [2, 3])
+def test_a_minute_of_digital_silence_stays_silent(microphones):
+    mixture, talkers = scene(20, RATE, microphones)
+    padding = ((60 * RATE, 0), (0, 0))
+    separated = separate(np.pad(mixture, padding), RATE)
+    assert np.abs(separated[: 58 * RATE]).max() < 1e-5
+    assert sdr(talkers, separated[60 * RATE :]) > 12

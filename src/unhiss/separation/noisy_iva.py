@@ -90,5 +90,5 @@ def _descend(demixer: Demixer, reaches_hz: Iterable[float], floor: float) -> Non
         reach = round(demixer.framing.bins_in(hertz) / _BAND_BINS)
         power, gain = (across_bins(sums, reach) for sums in demixer.measure(_BAND_BINS))
         # MacKay's update: the bins that stand above the noise speak for those that do not.
-        demixer.expect(power / (gain + _LEAST_GAIN) + f32(floor), _BAND_BINS)
+        demixer.expect(np.divide(power, gain + _LEAST_GAIN) + f32(floor), _BAND_BINS)
         Pairwise().improve(demixer)

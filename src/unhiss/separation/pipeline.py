@@ -25,12 +25,14 @@ Recording = Callable[[], Iterable[Floats]]
 """Gives `(channels, samples)` from the start, each time that it is called."""
 
 MAX_SOURCES = 8
-_PIECE_SECONDS = 3.0
-_EXCERPT_PIECES, _WHOLE_PIECES, _BLOCK_PIECES, _ANCHOR_PIECES = 32, 12, 8, 2
+_LEAST_SECONDS = 0.05  # under this there is nothing to go by
 _MOST_HELD = 8_000_000  # samples of all channels in the excerpts, which sets the peak of memory
-_LEAST_PIECE_SECONDS = 1.0
+_PIECE_SECONDS, _LEAST_PIECE_SECONDS = 3.0, 1.0  # shorter pieces make room for many channels
+_WHOLE_PIECES = 12
+_EXCERPT_PIECES = 32
+_BLOCK_PIECES = 8
+_ANCHOR_PIECES = 2
 _OVERLAP_SECONDS = 1.2
-_LEAST_SECONDS = 0.05
 
 
 class Pipeline:

@@ -18,10 +18,14 @@ PRINTED = {1: (9.31, 5.12), 2: (3.61, 2.85)}
 _MARGINS = {"ggd": (0.1, 0.4), "laplace": (0.2, 1.7), "student-t": (0.7, 3.8)}
 
 
+class _NoVerdict(StrEnum):
+    NOT_TESTED = "not tested"
+
+
 class _Untested(Claim):
     @property
     def verdict(self) -> Verdict:
-        return cast(Verdict, StrEnum("Untested", {"NOT_TESTED": "not tested"})("not tested"))
+        return cast(Verdict, _NoVerdict.NOT_TESTED)
 
 
 def claims(gains: Gains) -> list[Claim]:

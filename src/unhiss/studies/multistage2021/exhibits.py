@@ -26,7 +26,7 @@ _PAPER_FRAMING = Framing(RATE, 128, 4, "hamming", padding=2)
 
 
 def table(number: str, gains: Gains, noise: str, model: int, sweep: Sweep) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [f"{prior}, S{index}", *along(gains.of(prior, model, noise, talker), sweep)]
         for prior, (index, talker) in itertools.product(PRIORS, enumerate(TALKERS, 1))
     ]
