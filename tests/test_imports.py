@@ -8,8 +8,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent.parent / "src/unhiss"
 # Each may import only from those after it.
 LAYERS = [
-    *("__main__", "cli", "__init__", "studies", "listening", "batch", "report", "pages"),
-    *("separation", "snr", "enhancement", "measures", "stages", "storage", "audio", "dsp"),
+    *("__main__", "cli", "__init__", "studies", "listening", "batch", "report", "separation"),
+    *("snr", "pages", "enhancement", "measures", "stages", "storage", "audio", "dsp"),
     *("cores", "errors"),
 ]
 
