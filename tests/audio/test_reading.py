@@ -124,8 +124,9 @@ def test_video_without_sound(tmp_path):
         read(tmp_path / "a.mp4")
 
 
-def test_nan_in_a_file_names_the_file(tmp_path):
-    path = make(tmp_path / "a.wav", "pcm_f32le", np.full((9, 1), np.nan, np.float32), 16_000)
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1e30])
+def test_a_float_that_is_no_sound_names_the_file(tmp_path, value):
+    path = make(tmp_path / "a.wav", "pcm_f32le", np.full((9, 1), value, np.float32), 16_000)
     with pytest.raises(FileError, match=r"a\.wav: holds NaN"):
         read(path)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
-from unhiss.dsp.samples import Floats, check_channels, check_rate, to_float
+from unhiss.dsp.samples import MAX_MAGNITUDE, Floats, check_channels, check_rate, to_float
 from unhiss.errors import AudioError, FileError
 
 
@@ -39,8 +39,8 @@ def frame_samples(name: str, frame: av.AudioFrame) -> Floats:
     stored = frame.to_ndarray()
     with np.errstate(over="ignore", invalid="ignore"):
         samples = to_float(stored)
-    if stored.dtype.kind == "f" and not np.isfinite(samples).all():
-        raise FileError(f"{name}: holds NaN or infinity; export it again")
+    if stored.dtype.kind == "f" and not np.abs(samples).max(initial=0) <= MAX_MAGNITUDE:
+        raise FileError(f"{name}: holds NaN or a sample past ±{MAX_MAGNITUDE:g}; export it again")
     if frame.format.is_planar:
         return np.ascontiguousarray(samples.T)
     return samples.reshape(frame.samples, -1)
