@@ -24,7 +24,7 @@ def atomic(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
     """
     with os_errors(path, "written"):
         final = Path(os.path.realpath(path))  # a link keeps pointing at the file
-        _check_replaceable(path, overwrite)
+        check_replaceable(path, overwrite)
         partial = final.with_name(f".unhiss-{name_digest(final)}-{os.urandom(6).hex()}.part")
         try:
             partial.touch(exist_ok=False)
@@ -33,7 +33,7 @@ def atomic(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
             yield partial
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-            _check_replaceable(path, overwrite)
+            check_replaceable(path, overwrite)
             partial.replace(final)
         finally:
             with suppress(OSError):
@@ -69,7 +69,8 @@ def refused(name: object, verb: str, error: Exception) -> FileError:
     return FileError(f"{name}: cannot be {verb}: {cause}")
 
 
-def _check_replaceable(path: PathLike, overwrite: bool) -> None:
+def check_replaceable(path: PathLike, overwrite: bool) -> None:
+    """Refuse what `atomic` would, before the work that makes the output."""
     if Path(path).exists() and not Path(path).is_file():
         raise FileError(f"{path}: is a folder or a device; name a file to write")
     if not overwrite and os.path.lexists(path):

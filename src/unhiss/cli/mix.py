@@ -1,6 +1,5 @@
 """`unhiss mix`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +7,11 @@ import numpy as np
 import typer
 
 from unhiss import audio, measures
+from unhiss.audio.files import check_replaceable
+from unhiss.audio.formats import named_format
 from unhiss.cli.console import printable, say
 from unhiss.cli.options import Overwrite
 from unhiss.errors import AudioError, FileError
-
-_FLOAT_FORMATS = {".wav", ".wave", ".rf64", ".w64"}
 
 
 def mix(
@@ -23,15 +22,15 @@ def mix(
     overwrite: Overwrite = False,
 ) -> None:
     """Add noise to speech at a given SNR."""
-    if os.path.lexists(output) and not overwrite:
-        raise FileError(f"{output}: already exists; choose another name, or pass --overwrite")
+    check_replaceable(output, overwrite)
+    keeps_floats = named_format(output).muxer in ("wav", "w64")
     (clean, rate), (added, noise_rate) = audio.read(speech), audio.read(noise)
     try:
         noisy = measures.mix(clean, audio.resample(added, noise_rate, rate), snr)
     except AudioError as error:
         raise FileError(f"{speech} with {noise}: {error}") from error
     peak = np.abs(noisy).max()
-    if peak > 1 and output.suffix.lower() not in _FLOAT_FORMATS:
+    if peak > 1 and not keeps_floats:
         noisy /= peak
         say(f"Lowered by {20 * np.log10(peak):.1f} dB, as clipping would change the SNR.")
     audio.write(output, noisy, rate)
