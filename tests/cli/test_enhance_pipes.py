@@ -61,6 +61,13 @@ def test_raw_stereo(pipe):
     assert_samples(result.out, live(stereo, 2))
 
 
+def test_a_raw_file_can_give_a_range_of_itself_as_the_noise(unhiss):
+    Path("a.raw").write_bytes(NOISY.tobytes())
+    result = unhiss("enhance", "a.raw", "--rate", "16000", "--channels", "1", "--noise", "0-0.3")
+    assert result.err == ""
+    assert_samples(Path("a.clean.raw").read_bytes(), enhance(NOISY, RATE, noise=(0, 0.3)))
+
+
 def test_with_a_file_at_either_end_it_looks_ahead(pipe):
     expected = enhance(NOISY, RATE)
     assert_samples(pipe(b"", save("a.flac", NOISY), "-o", "-").out[44:], expected)

@@ -39,8 +39,7 @@ def enhance_file(
     From a pipe to a file object it writes as it reads, and so cannot look ahead. `raw` describes
     a source with no header. With `threads`, a long file is decoded, enhanced and encoded at once.
     """
-    is_live = not isinstance(target, str | os.PathLike) and _is_pipe(source)
-    start = file_filter(source, find_method(method), max_reduction_db, noise, is_live)
+    start = file_filter(source, find_method(method), max_reduction_db, noise, target, raw)
     return audio.rewrite(
         source, target, start, overwrite=overwrite, progress=progress, raw=raw, threads=threads
     )
@@ -51,12 +50,14 @@ def file_filter(
     method: Method,
     max_reduction_db: float | None,
     noise: Noise | None,
-    is_live: bool = False,
+    target: PathLike | BinaryIO | None = None,
+    raw: audio.RawPcm | None = None,
 ) -> "Callable[[int, int], Filter]":
-    """What `audio.rewrite` needs to enhance `source`."""
+    """What `audio.rewrite` needs to enhance `source`. From pipe to pipe, it is causal."""
+    is_live = not isinstance(target, str | os.PathLike | None) and _is_pipe(source)
 
     def recording() -> Iterator[Floats]:
-        with audio.Reader(source) as reader:
+        with audio.Reader(source, raw=raw) as reader:
             yield from reader.blocks()
 
     def start(rate: int, channels: int) -> "Filter":

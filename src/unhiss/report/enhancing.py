@@ -54,13 +54,12 @@ def enhance_shown(
     method: Method,
     max_reduction_db: float | None,
     noise: Noise | None,
+    raw: audio.RawPcm | None,
     **rewriting: Any,
 ) -> audio.Written:
     """`enhance_file`, which also adds the recording to `report`."""
-    is_file = source.is_file() if isinstance(source, Path) else source.seekable()
-    is_live = not is_file and not isinstance(target, Path)
-    tap = _Tap(file_filter(source, method, max_reduction_db, noise, is_live))
-    written = audio.rewrite(source, target, tap.start, **rewriting)
+    tap = _Tap(file_filter(source, method, max_reduction_db, noise, target, raw))
+    written = audio.rewrite(source, target, tap.start, raw=raw, **rewriting)
     report.add(source.name if isinstance(source, Path) else "Piped audio", tap.survey)
     return written
 
