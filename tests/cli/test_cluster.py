@@ -85,6 +85,14 @@ def test_scores_are_those_of_a_local_run(unhiss, cluster):
     assert unhiss(*command, *cluster.option) == unhiss(*command, "-j", "1")
 
 
+def test_a_module_that_the_cluster_lacks_is_one_line(unhiss, cluster, monkeypatch):
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    Path("only_here.py").write_text("from unhiss.stages import Fixed\nclass Mine(Fixed): pass\n")
+    result = unhiss("enhance", save("a.wav"), "--set", "floor=only_here:Mine", *cluster.option)
+    assert result.status == 1 and result.err.count("\n") == 1
+    assert "cannot load the job (No module named 'only_here')" in result.err
+
+
 def test_a_scheduler_that_dies_is_one_line(unhiss, cluster):
     copies(200, 10)
     killer = kill_when(cluster.scheduler, lambda: any(Path("out").glob("*.wav")))

@@ -46,7 +46,15 @@ class Cluster:
     def has_killed_worker(self, future: Future[Any], /) -> bool:
         if future.cancelled() or isinstance(future.exception(), CancelledError):
             raise self._lost()
-        return isinstance(future.exception(), self._dask.KilledWorker)
+        error = future.exception()
+        # The scheduler unpickles each job too, and wraps what goes wrong there.
+        for cause in (error, error and error.__cause__):
+            if isinstance(cause, ImportError):
+                raise UnhissError(
+                    f"{self._address}: the cluster cannot load the job ({cause}); install unhiss "
+                    "and any stage of your own on the scheduler and every worker"
+                ) from error
+        return isinstance(error, self._dask.KilledWorker)
 
     def close(self) -> None:
         self._client.close()
