@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from unhiss import enhance
 from unhiss.audio import MEDIA_EXTENSIONS, atomic, read, resample
+from unhiss.audio.files import os_errors
 from unhiss.dsp.samples import Floats, from_float
 from unhiss.enhancement.method import Method
 from unhiss.errors import FileError
@@ -72,7 +73,8 @@ def _load_folders(folders: list[Path], cache: Path, tidy: bool) -> list[Recordin
 
 
 def _load(path: Path, cache: Path, tidy: bool) -> Recording:
-    stored = cache / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:24]}{'t' * tidy}.npz"
+    with os_errors(path, "read"):
+        stored = cache / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:24]}{'t' * tidy}.npz"
     if not stored.exists():
         audio, rate = read(path)
         mono = audio.mean(axis=1) if audio.ndim == 2 else audio

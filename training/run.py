@@ -1,6 +1,7 @@
 """A training run: the schedule, validation, checkpoints, and the weights that come out."""
 
 import math
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,11 +49,22 @@ def train(corpus: Corpus, folder: Path, plan: Plan, start: Weights | None, credi
         network.load_state_dict({name: torch.tensor(a) for name, a in start.arrays.items()})
     learner = Learner(network, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
     checkpoint = folder / "checkpoint.npz"
-    first, best = load_checkpoint(checkpoint, learner) if checkpoint.exists() else (0, math.inf)
+    first, best = 0, math.inf
+    if checkpoint.exists():
+        first, best = load_checkpoint(checkpoint, learner)
+        print(f"Resuming from {checkpoint}; name another folder to start afresh.", file=sys.stderr)
+
+    def validate() -> float:
+        nonlocal best
+        if (loss := learner.judge(validation)) < best:
+            arrays = {name: a.cpu().numpy() for name, a in learner.average.state_dict().items()}
+            Weights(arrays, credits).save(folder / "weights.npz")
+            best = loss
+        return loss
 
     learning, held_out = corpus.split()
     validation = _validation_batch(held_out)
-    print(f"Step {first} of {plan.steps}: validation loss {learner.judge(validation):.4f}")
+    print(f"Step {first} of {plan.steps}: validation loss {validate():.4f}")
     reuse = 2 if plan.workers else 5
     supply = Batches(learning, plan.batch, reuse, [plan.seed, first])
     batches = torch.utils.data.DataLoader(supply, batch_size=None, num_workers=plan.workers)
@@ -62,11 +74,7 @@ def train(corpus: Corpus, folder: Path, plan: Plan, start: Weights | None, credi
         losses.append(learner.learn(batch, plan.rate_at(step - 1)))
         if step % interval and step < plan.steps:
             continue
-        loss = learner.judge(validation)
-        if loss < best:
-            arrays = {name: a.cpu().numpy() for name, a in learner.average.state_dict().items()}
-            Weights(arrays, credits).save(folder / "weights.npz")
-            best = loss
+        loss = validate()
         save_checkpoint(checkpoint, learner, step, best)
         minutes_left = (time.monotonic() - began) / (step - first) * (plan.steps - step) / 60
         print(

@@ -67,3 +67,18 @@ def test_a_stage_can_be_named_from_the_working_folder(tmp_path, monkeypatch):
     method = configure("wiener", {"gain": "my_half:Half"})
     assert describe(method)["gain"] == {"stage": "my_half:Half"}
     assert np.std(enhance(white(RATE), RATE, method=method)) == pytest.approx(0.0075, rel=0.03)
+
+
+@pytest.mark.parametrize("method", ["log-mmse", "weighted-beta"])
+def test_a_careless_stage_cannot_upset_the_kernels(method):
+    @dataclass(frozen=True)
+    class Excess(stages.PriorSnr):
+        less: object = 1
+
+        def step(self, frame):
+            frame.prior_snr[:] = frame.posterior_snr - self.less
+
+    output = enhance(white(RATE), RATE, method=configure(method, {"prior": Excess()}))
+    assert 0 < output.std() < white(RATE).std()
+    with pytest.raises(UnhissError, match="Excess put NaN or infinity in prior_snr"):
+        enhance(white(RATE), RATE, method=configure(method, {"prior": Excess(np.nan)}))

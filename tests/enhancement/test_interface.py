@@ -170,3 +170,14 @@ def test_a_trace_holds_the_insides_of_the_same_run():
     pause = trace.time < 0.9
     assert trace.noise_power[pause].mean() == pytest.approx(trace.power[pause].mean(), rel=0.35)
     assert trace.speech_presence[~pause, 5:30].mean() > 2 * trace.speech_presence[pause].mean()
+
+
+@pytest.mark.parametrize("pitch", [100, 220])
+def test_a_held_note_is_no_unmute_and_the_pause_after_it_no_mute(pitch):
+    time = np.arange(2 * RATE) / RATE
+    phase = 2 * np.pi * pitch * (time + 0.0005 * np.sin(30 * time))
+    note = np.pad(sum(0.1 * np.sin(n * phase) / n for n in range(1, 18)), 2 * RATE)
+    hiss = white(len(note), 5e-4)
+    output = enhance(note + hiss, RATE, method="classic")
+    assert level_db(output[2 * RATE : 3 * RATE]) > level_db(note[2 * RATE : 3 * RATE]) - 1
+    assert level_db(output[-RATE:]) < level_db(hiss) - 10

@@ -99,7 +99,7 @@ def _tabulate(values: Floats) -> None:
 
 @inline
 def _look_up(values: Floats, row: float, column: float) -> float:
-    i, j = np.uint32(row), np.uint32(column)
+    i, j = np.uint32(row), min(np.uint32(column), np.uint32(_COLUMNS))
     below, right = np.uint32(i + 1), np.uint32(j + 1)
     down, across = row - f32(i), column - f32(j)
     upper = values[i, j] + across * (values[i, right] - values[i, j])

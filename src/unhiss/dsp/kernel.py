@@ -43,7 +43,10 @@ def kernel(function: Function, variant: str = "") -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small helper into each kernel that calls it, so that their loops vectorise."""
+    """Compile a helper into each kernel that calls it, so that their loops vectorise.
+
+    Python must never call the result: it has no entry point.
+    """
     compile_inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
     return cast(Function, compile_inline(_with_float32_literals(function)))
 

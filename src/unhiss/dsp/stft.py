@@ -65,7 +65,7 @@ class Stft:
     def power(self, samples: Floats) -> Floats:
         """The `(frames, bins)` power of the whole frames in `samples`, apart from the stream."""
         count = max((samples.shape[1] - self.size) // self.hop + 1, 0)
-        return self._analyse(np.ascontiguousarray(samples).copy(), 0, count)[2]
+        return self._analyse(samples.copy(), 0, count)[2]
 
     def _analyse(self, samples: Floats, start: int, count: int) -> tuple[Spectra, Floats, Floats]:
         frames = np.empty((count, len(samples), self.size), np.float32)

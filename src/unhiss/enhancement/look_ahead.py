@@ -3,7 +3,7 @@
 import numpy as np
 
 from unhiss.dsp.samples import Floats
-from unhiss.enhancement.muting import CHUNK_SECONDS, find_unmutes
+from unhiss.enhancement.muting import CHUNK_SECONDS, find_unmutes, is_held_note
 from unhiss.enhancement.pipeline import Pipeline
 from unhiss.enhancement.priming import LOOK_AHEAD_SECONDS, noise_ahead
 from unhiss.stages.base import power_ratio
@@ -56,7 +56,10 @@ class LookAhead:
     def _prime(self, samples: Floats) -> None:
         frame, power = self._pipeline.frame, self._pipeline.stft.power(samples)
         noise = noise_ahead(power, frame)
-        if noise is not None and noise.sum() > _NEW_NOISE * frame.noise_power.sum():
+        known = frame.noise_power.sum()
+        if noise is None or noise.sum() <= _NEW_NOISE * known:
+            return
+        if not (known and is_held_note(power, frame)):
             self._pipeline.restart(noise, power)
 
 

@@ -9,9 +9,10 @@ from numba import literal_unroll
 from numba.extending import is_jitted, overload
 from numpy.typing import NDArray
 
-from unhiss.dsp.kernel import OPTIONS, inline, kernel
+from unhiss.dsp.kernel import OPTIONS, kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import LEAST_POWER, Frame, Step
+from unhiss.errors import SettingError
+from unhiss.stages.base import LEAST_POWER, LEAST_SNR, MOST_SNR, PER_BIN, Frame, Step
 
 Loop = Callable[[tuple[Step, ...], Frame, Floats, NDArray[np.bool_], Floats], None]
 
@@ -28,7 +29,7 @@ def _run(
         frame.number[0] += 1
 
 
-@inline
+@kernel
 def _load(power: Floats, into: Floats) -> None:
     total = 0.0
     for k in range(len(power)):
@@ -39,7 +40,7 @@ def _load(power: Floats, into: Floats) -> None:
         into[k] = max(power[k], least)
 
 
-@inline
+@kernel
 def _store(gain: Floats, into: Floats) -> None:
     for k in range(len(gain)):
         into[k] = gain[k]
@@ -59,6 +60,14 @@ def _compiled(kinds: tuple[type[Step], ...]) -> Loop:
 
 def _step(self: Step, frame: Frame) -> None:
     self.step(frame)
+    if is_jitted(type(self).step):
+        return
+    # Kernels trust their input, so a stage in plain Python is checked before they see its work.
+    for name in PER_BIN:
+        if not np.isfinite(getattr(frame, name)).all():
+            raise SettingError(f"the stage {type(self).__name__} put NaN or infinity in {name}")
+    for positive in (frame.prior_snr, frame.posterior_snr, frame.shape):
+        positive.clip(LEAST_SNR, MOST_SNR, out=positive)
 
 
 @overload(_step, jit_options=OPTIONS, strict=False)  # type: ignore[untyped-decorator]

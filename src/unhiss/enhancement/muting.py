@@ -12,26 +12,30 @@ from numpy.typing import NDArray
 
 from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import Frame, power_ratio
+from unhiss.stages.base import LEAST_POWER, Frame, power_ratio
 
 _DEPTH = power_ratio(25)  # of a mute, under the quietest sound beside it
 _RIPPLE = power_ratio(15)  # anything louder than this over a mute is sound again
 _SILENT = f32(1e-24)
+_MEMORY_SECONDS = 10.0  # so that the pause after a long note is not taken for a mute
 _CONTEXT_SECONDS = 1.0
+_PITCH_HZ, _HARMONICS_HZ = (70, 500), 4000
+_VOICED = 0.3  # a cepstral peak that noise does not reach
 _FADE_SECONDS = 0.08
 CHUNK_SECONDS = 0.016
 
 
 class MuteDetector(NamedTuple):
     fade_frames: int
-    levels: Floats  # of the last frames that were not muted, newest first; zero until known
+    levels: Floats  # a ring of the last frames that were not muted; zero until known
+    count: NDArray[np.int64]  # one element: how many of those there have been
     mute_level: Floats  # one element
 
     @staticmethod
     def start(frame: Frame, noise_level: float = 0.0) -> "MuteDetector":
         fade = frame.hops(frame.size / frame.rate) + 1
-        levels = np.full(fade + frame.hops(_CONTEXT_SECONDS), noise_level, np.float32)
-        return MuteDetector(fade, levels, np.zeros(1, np.float32))
+        levels = np.full(fade + frame.hops(_MEMORY_SECONDS), noise_level, np.float32)
+        return MuteDetector(fade, levels, np.zeros(1, np.int64), np.zeros(1, np.float32))
 
     def mark(self, power: Floats) -> NDArray[np.bool_]:
         """Which of the next `(frames, bins)` are silent or muted."""
@@ -42,7 +46,7 @@ class MuteDetector(NamedTuple):
 
 @kernel
 def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> None:
-    levels, context = detector.levels, detector.levels[detector.fade_frames :]
+    levels, size = detector.levels, len(detector.levels)
     for t in range(len(power)):
         level = 0.0
         for k in range(power.shape[1]):
@@ -50,18 +54,29 @@ def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> No
         muted[t] = True
         if level < _SILENT:
             continue
-        is_deep = level * _DEPTH < context[0]
+        before_fade = detector.count[0] - 1 - detector.fade_frames
+        is_deep = level * _DEPTH < levels[before_fade % size]
         if is_deep:
-            for before in context:
+            for age in range(size - detector.fade_frames):
+                before = levels[(before_fade - age) % size]
                 is_deep &= before == 0.0 or level * _DEPTH < before
         mute_level = min(detector.mute_level[0], level) if detector.mute_level[0] else level
         if is_deep and level < _RIPPLE * mute_level:
             detector.mute_level[0] = mute_level
             continue
         muted[t], detector.mute_level[0] = False, 0.0
-        for i in range(len(levels) - 1, 0, -1):
-            levels[i] = levels[i - 1]
-        levels[0] = level
+        levels[detector.count[0] % size] = level
+        detector.count[0] += 1
+
+
+def is_held_note(power: Floats, frame: Frame) -> bool:
+    """Whether `(frames, bins)` open with an unbroken voice, which rises and lasts as noise can."""
+    harmonics = power[: frame.hops(_CONTEXT_SECONDS), : frame.bins_below(_HARMONICS_HZ) + 1]
+    cepstra = np.fft.irfft(np.log(harmonics + LEAST_POWER))
+    periods = np.arange(cepstra.shape[1] // 2) / (cepstra.shape[1] * frame.frequency[1])
+    is_pitch = (periods > 1 / _PITCH_HZ[1]) & (periods < 1 / _PITCH_HZ[0])
+    peaks = cepstra[:, : len(periods)].max(axis=1, where=is_pitch, initial=0)
+    return bool(np.quantile(peaks, 0.2) > _VOICED)
 
 
 def find_unmutes(samples: Floats, chunk: int) -> list[int]:
