@@ -44,13 +44,19 @@ class Evidence(NamedTuple):
         too_slow = max((1 - _VOICE_IN_MEANS) * energy - self.total, 0)
         energies = np.array(self[1:4]), np.array(self[4:10]) + too_slow
         speech, noise = (np.log10(part / energy + _LEAST_SHARE) for part in energies)
+        raw = (speech[:2] - noise[:2]).mean()
+        rumbles = np.array(
+            [self.rumble / self.noise_2, np.sqrt(too_slow / (too_slow + self.noise_2))]
+        )
         return np.hstack(
             [
-                (speech[:2] - noise[:2]).mean(),
+                raw,
+                np.maximum([raw - 2, -0.5 - raw], 0),  # how far above 20 dB, or under −5
                 np.delete(speech, 1) - speech[1],
                 np.delete(noise, 1) - noise[1],
-                np.array(self[10:14]) / self.noise_2,
-                np.sqrt(too_slow / (too_slow + self.noise_2)),
+                np.array([self.noise_crest, self.noise_unevenness, self.overlap]) / self.noise_2,
+                rumbles,
+                rumbles * max(raw - 1, 0),  # only faint rumble is easily mistaken for the voice's
                 self.crest / self.total,
                 speech_share,
                 np.log10(seconds),
