@@ -188,7 +188,7 @@ def test_the_timeline_and_the_share_of_speech():
 
 def test_a_long_file_reads_like_a_short_one_in_the_same_memory(tmp_path):
     found = {}
-    for seconds in (25, 100):
+    for seconds in (45, 120):
         unhiss.write(tmp_path / "talk.wav", noisy(seconds=seconds), RATE)
         tracemalloc.start()
         found[seconds] = (
@@ -196,5 +196,5 @@ def test_a_long_file_reads_like_a_short_one_in_the_same_memory(tmp_path):
             tracemalloc.get_traced_memory()[1],
         )
         tracemalloc.stop()
-    assert found[100][0] == pytest.approx(10, abs=1)
-    assert found[100][1] < 1.3 * found[25][1]
+    assert found[120][0] == pytest.approx(10, abs=1)
+    assert found[120][1] < 1.3 * found[45][1]

@@ -12,6 +12,7 @@ from unhiss.snr.estimate import Reading, Timeline
 from unhiss.snr.features import Doubles
 from unhiss.snr.listening import Listener
 
+_BLOCK_SAMPLES = 300_000  # looking ahead goes over several seconds again for each block
 _STEP_SECONDS = 0.5
 _HANGOVER_SECONDS = 0.2  # as in ITU-T P.56: a shorter pause is part of the speech
 _AUDIBLE = 0.25  # of the noise: a frame with more speech than this has speech
@@ -30,13 +31,17 @@ class EnhancerTally:
         self._sums, self._energy = np.zeros(len(Evidence._fields)), 0.0
         self._frames = self._heard_frames = self._speech_frames = 0
         self._last_speech = -np.inf
+        self._waiting: list[Floats] = []
         self._steps: list[Doubles] = []  # the mean time, speech and noise of each
 
     def add(self, chunk: Floats) -> None:
         self._energy += float(np.vdot(chunk, chunk))
-        self._stream.process(chunk.T)
+        self._waiting.append(chunk)
+        if sum(part.size for part in self._waiting) >= _BLOCK_SAMPLES:
+            self._pass_on()
 
     def reading(self) -> Reading:
+        self._pass_on()
         self._stream.flush()
         if not self._heard_frames:
             raise AudioError("the audio is as good as silent; an SNR needs some sound")
@@ -47,6 +52,11 @@ class EnhancerTally:
         seconds, *energies = np.hstack(self._steps)
         levels = (10 * np.log10(part / (part.mean() + 1e-300) + _DEPTH) for part in energies)
         return Reading(*self._correct(cues), self._speech_frames * hop, Timeline(seconds, *levels))
+
+    def _pass_on(self) -> None:
+        if self._waiting:
+            self._stream.process(np.hstack(self._waiting).T)
+        self._waiting = []
 
     def _observe(self, power: Floats, gains: Floats) -> None:
         numbers = self._frames + np.arange(len(power))
