@@ -11,7 +11,7 @@ from unhiss.snr import METHODS
 from unhiss.studies.blind_snr.jobs import CLEAN, WHITE
 from unhiss.studies.intervals import Estimate, estimate
 from unhiss.studies.plots import curve, legend
-from unhiss.studies.report import Figure, Report, Section, Table
+from unhiss.studies.report import Cell, Figure, Report, Section, Table
 from unhiss.studies.verdicts import Check, Claim
 
 PAPER_OAAE = {"vq soft": 1.80, "gmm hard": 1.80, "gmm soft": 1.61}  # Table 1
@@ -106,7 +106,7 @@ def _recorded(rows: DataFrame) -> Section:
 
     def table(caption: str, column: str, digits: int) -> Table:
         columns = [_by_method(part, column) for part in sets.values()]
-        cells = [(name, *(_mean(one[name]) for one in columns)) for name in METHODS]
+        cells: list[list[Cell]] = [[name, *(_mean(c[name]) for c in columns)] for name in METHODS]
         return Table(caption, ["Method", *sets], cells, digits, "lowest" if digits else None)
 
     def draw(canvas: Canvas) -> None:
