@@ -41,6 +41,8 @@ class SceneMaker:
         self._rate = rate or self._one_of(_RATES)
         channel = self._channel()
         speech = self._speech()
+        if self._chance(0.2):  # close to a directional microphone, the bass swells
+            speech *= 1 + np.float32(rng.uniform(1, 4)) / (1 + (self._frequency / 150) ** 2)
         if self._chance(0.2) and self._corpus.rooms:
             speech *= self._room()
         if self._rate == FULL_RATE and self._chance(0.25):  # wide-band speech in full-band noise
@@ -66,7 +68,7 @@ class SceneMaker:
 
     def _speech(self) -> Spectra:
         rng, talker = self._rng, self._pick("speech")
-        speed = np.exp(rng.uniform(-0.18, 0.22)) if self._chance(0.6) else 1
+        speed = np.exp(rng.uniform(-0.36, 0.22)) if self._chance(0.65) else 1
         track, rate = self._track(talker, speed)
         at = 0 if self._chance(0.4) else int(rate * rng.uniform(0.05, 1.2))
         while at < len(track):
