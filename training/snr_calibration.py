@@ -18,11 +18,10 @@ from training.corpus import load_corpus
 from training.scenes import Scene
 from training.snr_classifiers import CREDITS
 from training.snr_scenes import scenes
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.samples import Doubles, Floats
 from unhiss.snr.apportioning import EnhancerTally
 from unhiss.snr.calibration import SHIPPED, Calibration
 from unhiss.snr.estimate import Tally, decibels
-from unhiss.snr.features import Doubles
 from unhiss.snr.margins import TAILS, Margins
 from unhiss.snr.meter import SnrMeter
 from unhiss.snr.wada import WadaTally

@@ -10,8 +10,7 @@ from training.corpus import WIDE_RATE, Corpus
 from training.scenes import NARROW_RATE, Scene, SceneMaker
 from unhiss import mix
 from unhiss.audio import MEDIA_EXTENSIONS, resample
-from unhiss.dsp.samples import Audio, Floats
-from unhiss.snr.features import Doubles
+from unhiss.dsp.samples import Audio, Doubles, Floats
 from unhiss.snr.material import read_start
 
 _SECONDS = (1, 2, 2.5, 2.5, 3, 3, 4, 4, 5, 6, 8, 10)

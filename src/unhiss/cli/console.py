@@ -3,12 +3,20 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
 from numba.core import event
 from rich.console import Console
 
+from unhiss.errors import SettingError
+
 _messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def binary_pipe(stream: TextIO | None, kind: str) -> BinaryIO:
+    if not stream or stream.isatty():
+        raise SettingError(f"standard {kind} is not a pipe; connect one, or name a file")
+    return stream.buffer
 
 
 def printable(text: object) -> str:

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, BinaryIO, TextIO
+from typing import Annotated
 
 import typer
 
@@ -14,7 +14,7 @@ from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.batch.mirror import Mirror, beside
 from unhiss.batch.workers import Workers
 from unhiss.cli import options, reporting
-from unhiss.cli.console import printable, progress_bar, say
+from unhiss.cli.console import binary_pipe, printable, progress_bar, say
 from unhiss.cli.corpus import Run
 from unhiss.errors import FileError, SettingError
 
@@ -75,9 +75,9 @@ def enhance(
         _enhance_many(paths, output, is_one_file, enhancement, workers, csv, page)
         return
 
-    source = _pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
+    source = binary_pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
     to_pipe = (output or paths[0]) == PIPE
-    target = _pipe(sys.stdout, "output") if to_pipe else _target(paths[0], output)
+    target = binary_pipe(sys.stdout, "output") if to_pipe else _target(paths[0], output)
     with page as shown, progress_bar(Path(paths[0]).name) as progress:
         written = reporting.enhancer(shown)(
             source,
@@ -145,12 +145,6 @@ def _folder(output: str) -> Path:
             raise FileError(f"{folder}: names a file; give a folder for the outputs")
         folder.mkdir(parents=True, exist_ok=True)
     return folder
-
-
-def _pipe(stream: TextIO | None, kind: str) -> BinaryIO:
-    if not stream or stream.isatty():
-        raise SettingError(f"standard {kind} is not a pipe; connect one, or name a file")
-    return stream.buffer
 
 
 def _raw_from(rate: int | None, channels: int | None, sample_format: str | None) -> RawPcm | None:

@@ -1,13 +1,14 @@
 """`unhiss snr` and `unhiss train-snr`."""
 
 import functools
-import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from unhiss.cli.console import print_table, printable, say
+from unhiss.audio.files import check_replaceable
+from unhiss.cli.console import binary_pipe, print_table, printable, say
 from unhiss.cli.options import Csv, Jobs, Json, ListFile, Overwrite, Scheduler, paths_from
 from unhiss.errors import FileError, SettingError
 from unhiss.snr import LpFeatures, Recipe, SnrClassifier, SnrEstimate, estimate_snr_file
@@ -73,7 +74,7 @@ def snr(
                 save_plot(plot, estimate, printable(path.name), overwrite=overwrite)
 
         if "-" in paths:
-            add(Path("-"), estimate_snr_file(typer.get_binary_stream("stdin"), method=chosen))
+            add(Path("-"), estimate_snr_file(binary_pipe(sys.stdin, "input"), method=chosen))
         estimate_file = functools.partial(estimate_snr_file, method=chosen)
         for job, estimate in run.map("Estimating", estimate_file, inputs, workers):
             add(job.path, estimate)
@@ -109,7 +110,7 @@ def train_snr(
     from unhiss.snr.material import read_sample
 
     recipe = Recipe(kind, LpFeatures(feature, order), size, lowest, highest, decision, seed=seed)
-    _check_new(output, overwrite)
+    check_replaceable(output, overwrite)
     classifier = train_classifier(
         read_sample(_recordings(speech), seed),
         RATE,
@@ -140,12 +141,7 @@ def _check_plot(plot: Path, paths: list[str], method: object, overwrite: bool) -
     if method != "auto":
         raise SettingError("only the method auto follows the SNR over time, as --plot needs")
     check_plot(plot)
-    _check_new(plot, overwrite)
-
-
-def _check_new(output: Path, overwrite: bool) -> None:
-    if os.path.lexists(output) and not overwrite:
-        raise FileError(f"{output}: already exists; choose another name, or pass --overwrite")
+    check_replaceable(plot, overwrite)
 
 
 def _recordings(paths: list[Path]) -> list[Path]:

@@ -11,12 +11,11 @@ limit β → 0 needs no case of its own.
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from unhiss.dsp.kernel import kernel
+from unhiss.dsp.samples import Doubles
 from unhiss.errors import SettingError
-
-Doubles = NDArray[np.float64]
 
 MAX_PARAMETER = 1000
 _ONE = 1.0  # in double precision, unlike a literal in a kernel

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from unhiss.errors import AudioError
 
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 Audio = NDArray[Any]
 
 MAX_CHANNELS = 64

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from unhiss.measures.signals import Doubles
+from unhiss.dsp.samples import Doubles
 
 # fmt: off
 CENTRES_HZ = np.array([

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from unhiss.dsp.samples import Doubles
 from unhiss.errors import AudioError
 from unhiss.measures.ratios import ratio_db
-from unhiss.measures.signals import Doubles, Signal, as_signal, blocks, energy, is_silent
+from unhiss.measures.signals import Signal, as_signal, blocks, energy, is_silent
 
 TAPS = 512
 MAX_SOURCES = 16  # the normal equations take (512 · sources)² numbers

@@ -4,7 +4,8 @@ import warnings
 
 import numpy as np
 
-from unhiss.measures.signals import Doubles, Signal, energy, energy_envelope, peak
+from unhiss.dsp.samples import Doubles
+from unhiss.measures.signals import Signal, energy, energy_envelope, peak
 
 MAX_DELAY_SECONDS = 1.25
 _EXCERPT_SECONDS = 20

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from unhiss.dsp.samples import Doubles
 from unhiss.measures.bands import critical_band_filters
 from unhiss.measures.lpc import LinearPrediction
-from unhiss.measures.signals import DIGITAL_SILENCE, Doubles, Signal, blocks, peak
+from unhiss.measures.signals import DIGITAL_SILENCE, Signal, blocks, peak
 
 EPSILON = 2.0**-52
 _BLOCK_FRAMES = 256

@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from unhiss.measures.signals import Doubles
+from unhiss.dsp.lpc import cepstrum, levinson
+from unhiss.dsp.samples import Doubles
 
 _NOISE_FLOOR = 1e-13  # keeps the error positive for a frame that is constant or a pure tone
 
@@ -23,7 +24,8 @@ class LinearPrediction:
         )
         correlation[0] *= 1 + _NOISE_FLOOR
         self._clean_correlation = correlation[:, 0]
-        self.filters, self.error = _levinson(correlation)
+        predictor, _, self.error = levinson(correlation, noise_floor=0)
+        self.filters = np.concatenate([np.ones_like(predictor[:1]), -predictor])
 
     @cached_property
     def likelihood_ratio(self) -> Doubles:
@@ -37,19 +39,4 @@ class LinearPrediction:
 
     def cepstra(self) -> Doubles:
         """Cepstral coefficients 1 to `order`, `(order, 2, frames)`."""
-        cepstra = np.zeros_like(self.filters)
-        for m in range(1, len(cepstra)):
-            earlier = cepstra[1:m] * self.filters[m - 1 : 0 : -1]
-            cepstra[m] = -self.filters[m] - np.tensordot(np.arange(1, m) / m, earlier, axes=1)
-        return cepstra[1:]
-
-
-def _levinson(correlation: Doubles) -> tuple[Doubles, Doubles]:
-    filters = np.zeros_like(correlation)
-    filters[0] = 1
-    error = correlation[0].copy()
-    for m in range(1, len(correlation)):
-        reflection = -np.sum(filters[:m] * correlation[m:0:-1], axis=0) / error
-        filters[1 : m + 1] += reflection * filters[m - 1 :: -1]
-        error *= 1 - reflection**2
-    return filters, error
+        return cepstrum(-self.filters[1:])

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.dsp.samples import Doubles
 from unhiss.errors import AudioError
 from unhiss.measures.bands import IMPORTANCE
 from unhiss.measures.frames import EPSILON, Frames, frame_blocks, hamming_20_ms, hann_30_ms
-from unhiss.measures.signals import Doubles, Signal
+from unhiss.measures.signals import Signal
 
 _SNR_RANGE_DB = (-10, 35)
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unhiss.dsp.samples import Layout, as_samples
+from unhiss.dsp.samples import Doubles, Layout, as_samples
 from unhiss.errors import AudioError
 
 Signal = NDArray[np.floating[Any]]
-Doubles = NDArray[np.float64]
 
 BLOCK_SAMPLES = 1 << 15
 DIGITAL_SILENCE = 1e-7  # of the reference's peak: under one step of 24-bit audio

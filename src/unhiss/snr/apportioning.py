@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.samples import Doubles, Floats
 from unhiss.enhancement.look_ahead import LookAhead
 from unhiss.errors import AudioError
 from unhiss.snr.cues import Evidence, weigh
 from unhiss.snr.estimate import Reading, Timeline
-from unhiss.snr.features import Doubles
 from unhiss.snr.listening import Listener
 
 _BLOCK_SAMPLES = 300_000  # looking ahead goes over several seconds again for each block

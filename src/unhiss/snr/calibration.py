@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from unhiss.audio.files import PathLike
+from unhiss.dsp.samples import Doubles
 from unhiss.snr.classifier import MODEL_FOLDER
-from unhiss.snr.features import Doubles
 from unhiss.storage import load_arrays, save_arrays
 
 SHIPPED = MODEL_FOLDER / "calibration.npz"

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.audio.files import PathLike
+from unhiss.dsp.samples import Doubles
 from unhiss.errors import FileError, unknown_name
 from unhiss.snr.codebook import Codebook
-from unhiss.snr.features import Doubles, FeatureName, LpFeatures
+from unhiss.snr.features import FeatureName, LpFeatures
 from unhiss.snr.margins import Margins
 from unhiss.snr.mixture import Mixture
 from unhiss.storage import Arrays, load_arrays, save_arrays

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unhiss.dsp.kernel import kernel
-from unhiss.dsp.samples import Floats
-from unhiss.snr.features import Doubles
+from unhiss.dsp.samples import Doubles, Floats
 
 _LEAST_SHARE = 1e-6
 _VOICE_IN_MEANS = 0.01  # the most that a low voice loses with the frames' means

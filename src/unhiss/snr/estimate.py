@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from unhiss.dsp.samples import Floats
-from unhiss.snr.features import Doubles
+from unhiss.dsp.samples import Doubles, Floats
 
 LEAST_DB, MOST_DB = -40.0, 100.0
 

@@ -8,19 +8,17 @@ from typing import Annotated, Literal
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.lpc import cepstrum, levinson
+from unhiss.dsp.samples import Doubles, Floats
 from unhiss.errors import AudioError
 from unhiss.stages.settings import Fraction, Range, Settings
 
-Doubles = NDArray[np.float64]
 FeatureName = Literal["cepstrum", "lsf", "reflection"]
 
 RATE = 8_000  # the classifiers' SNR is that of the band this rate holds
 _FRAME_SECONDS, _HOP_SECONDS = 0.030, 0.010
 _PADDED_SECONDS = 0.032
-_NOISE_FLOOR = 1e-7  # keeps the predictor stable for a pure tone or an empty band
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class LpFeatures(Settings):
         return cosines @ power[:, : cosines.shape[1]].T
 
     def from_correlation(self, correlation: Doubles) -> Floats:
-        predictor, reflection = levinson(correlation)
+        predictor, reflection, _ = levinson(correlation)
         if self.name == "reflection":
             return reflection.astype(np.float32)
         convert = cepstrum if self.name == "cepstrum" else line_spectral_frequencies
@@ -71,26 +69,6 @@ def frame_power(samples: Floats, rate: int) -> tuple[Floats, float]:
     frames = sliding_window_view(samples, size, axis=1)[:, ::hop]
     power = sum(np.abs(scipy.fft.rfft(channel * window, padded)) ** 2 for channel in frames)
     return np.asarray(power), rate / padded
-
-
-def levinson(correlation: Doubles) -> tuple[Doubles, Doubles]:
-    """The predictor a₁…aₚ of x[n] ≈ Σ aₖ x[n − k], and the reflection coefficients."""
-    predictor, reflection = np.zeros_like(correlation[1:]), np.zeros_like(correlation[1:])
-    error = correlation[0] * (1 + _NOISE_FLOOR) + 1e-300
-    for m in range(len(predictor)):
-        predicted = np.einsum("kf,kf->f", predictor[:m], correlation[m:0:-1])
-        reflection[m] = predictor[m] = (correlation[m + 1] - predicted) / error
-        predictor[:m] -= reflection[m] * predictor[:m][::-1]
-        error *= 1 - reflection[m] ** 2
-    return predictor, reflection
-
-
-def cepstrum(predictor: Doubles) -> Doubles:
-    """cₙ = aₙ + Σ (k/n) cₖ aₙ₋ₖ, over k < n."""
-    result = predictor.copy()
-    for n in range(2, len(result) + 1):
-        result[n - 1] += (np.arange(1, n) / n) @ (result[: n - 1] * predictor[n - 2 :: -1])
-    return result
 
 
 def line_spectral_frequencies(predictor: Doubles) -> Doubles:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.audio import resample
-from unhiss.dsp.samples import Floats, as_samples
+from unhiss.dsp.samples import Doubles, Floats, as_samples
 from unhiss.errors import AudioError, SettingError
 from unhiss.snr.classifier import MODELS, MOST_MODELS, MOST_SIZE, Decision, Kind, SnrClassifier
-from unhiss.snr.features import RATE, Doubles, LpFeatures, frame_power
+from unhiss.snr.features import RATE, LpFeatures, frame_power
 from unhiss.snr.margins import Margins
 from unhiss.snr.sounding import without_silence
 from unhiss.stages.settings import Range, Settings

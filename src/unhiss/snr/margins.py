@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.snr.features import Doubles
+from unhiss.dsp.samples import Doubles
 
 TAILS = (0.05, 0.95)
 _GROUPS, _LEAST_IN_GROUP = 8, 150

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats
-from unhiss.snr.features import Doubles
+from unhiss.dsp.samples import Doubles, Floats
 
 _SHORTEST_SECONDS = 0.02  # longer than the flat top of any clipped wave
 

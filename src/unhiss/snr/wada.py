@@ -5,9 +5,8 @@ import functools
 import numpy as np
 import scipy.special
 
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.samples import Doubles, Floats
 from unhiss.snr.estimate import Reading, decibels, speech_part
-from unhiss.snr.features import Doubles
 from unhiss.snr.margins import Margins
 
 SNRS_DB = np.arange(-20.0, 101.0)
