@@ -1,7 +1,9 @@
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -109,6 +111,15 @@ def test_the_data_folder_may_lie_part_of_the_way_down(tmp_path):
     (tmp_path / "eval/talkers").mkdir(parents=True)
     for folder in (tmp_path, tmp_path / "eval", tmp_path / "eval/talkers"):
         assert locate(folder, "eval/talkers", "speech") == tmp_path / "eval/talkers"
+
+
+def test_the_study_files_in_the_docs_load(tmp_path):
+    pytest.importorskip("pesq")
+    docs = Path(__file__).parents[2] / "docs"
+    pages = "".join((docs / name).read_text("utf-8") for name in ("studies.md", "papers.md"))
+    files = re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)
+    files.append((docs / "open-choices.toml").read_text("utf-8"))
+    assert [len(load(tmp_path, text).variants) for text in files] == [6, 4, 22, 14, 30]
 
 
 def test_a_file_saved_on_windows_is_the_same_study(tmp_path):

@@ -93,7 +93,7 @@ def _write_csv(path: Path, rows: list[Row]) -> None:
 
 def _verdict_rows(report: Report) -> Iterator[Row]:
     for index, claim in enumerate(report.claims, 1):
-        for check in claim.checks:
+        for place, check in enumerate([*claim.checks, *claim.asides]):
             found = check.found
             yield {
                 "number": index,
@@ -105,4 +105,5 @@ def _verdict_rows(report: Report) -> Iterator[Row]:
                 "low": found.low,
                 "high": found.high,
                 "verdict": check.verdict,
+                "role": "check" if place < len(claim.checks) else "aside",
             }

@@ -17,6 +17,7 @@ from unhiss.studies.scores import decibels, mean
 
 _MARKERS = "osD^vP"
 _MOST_COLUMNS = 4
+_LEGEND_CHARACTERS = 110
 
 
 def curve(
@@ -55,10 +56,12 @@ def against_snr(
     noises, snrs = list(index.unique("noise")), sorted(index.unique("input_snr"))
     layers = {label: lines}
     if reference:
-        layers[f"Less {reference}"] = {key: one - lines[reference] for key, one in lines.items()}
+        layers["Paired difference"] = {key: one - lines[reference] for key, one in lines.items()}
     columns = math.ceil(len(noises) / math.ceil(len(noises) / _MOST_COLUMNS))
     rows = math.ceil(len(noises) / columns) * len(layers)
-    legend_columns = max(1, min(len(lines), 110 // (8 + max(map(len, lines)))))
+    fits_one_row = sum(8 + len(line) for line in lines) <= _LEGEND_CHARACTERS
+    widest = 8 + max(map(len, lines))
+    legend_columns = len(lines) if fits_one_row else max(1, _LEGEND_CHARACTERS // widest)
 
     def draw(canvas: Canvas) -> None:
         for panel, noise in enumerate(noises):

@@ -82,8 +82,8 @@ class Parchami2015(Comparison):
             ],
             "Departures": [
                 "As printed, eq. 12 rises with frequency, and eq. 17 replaces every gain under ρ₁,"
-                " which is at least 1. Here β falls, and the test is against 0.05·ρ₁. Outside this"
-                " study, the named methods also cap the gain at 1.",
+                " which is at least 1. Here β falls, and the test is against 0.05·ρ₁. The gain is"
+                " also capped at 1, which the paper does not mention.",
                 figure("departures", "pesq_raw", [MASKED, *paper.DEPARTURES], "Each departure."),
             ],
             "Every method": summary(scores, self.baseline),

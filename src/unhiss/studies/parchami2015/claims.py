@@ -19,7 +19,7 @@ FLOORS = ("floor 16", "floor 14", "fixed floor")
 SHAPES = ("c = 1.5", "c = 2.5")
 WEIGHTED = ("weighted-beta", "weighted-beta, floor 16")
 OTHER_PRIORS = ("we-chi", "wcosh-chi", "log-mmse-ggd")
-DEPARTURES = ("eq. 12 as printed", "eq. 17 as printed", "gain capped at 1")
+DEPARTURES = ("eq. 12 as printed", "eq. 17 as printed", "no cap on the gain")
 
 
 def claims(scores: Scores) -> list[Claim]:

@@ -107,7 +107,13 @@ def _by_shape(number: str, scores: Scores, sweep: Sweep, measure: str) -> Figure
             overall = [mean(values, snr=snr) for values in improvements]
             middles, margins = [one.mean for one in overall], [one.margin for one in overall]
             axes.errorbar(
-                sweep.shapes, middles, margins, color=COLOURS["ink"], lw=2, capsize=3, label="all"
+                sweep.shapes,
+                middles,
+                margins,
+                color=COLOURS["ink"],
+                lw=2,
+                capsize=3,
+                label="all noises",
             )
             axes.set(title=f"Input SNR {decibels(snr)}", xlabel="Shape a")
         panels[0].set(ylabel="Improvement")

@@ -58,8 +58,9 @@ def claims(scores: Scores, variants: Sequence[Variant], table_noises: Sequence[s
         ),
         Claim(
             "we-chi is slightly ahead of wcosh-chi on all three measures.",
-            [_ahead(scores, key, *sweeps) for key in _THREE_MEASURES],
-            "Each has its recommended weight, and the shapes that the paper finds best for PESQ.",
+            [_ahead(scores, key, sweeps, at_best=True) for key in _THREE_MEASURES],
+            "Each has its recommended weight. The paper compares the largest improvements.",
+            [_ahead(scores, key, sweeps, at_best=False) for key in _THREE_MEASURES],
         ),
         Claim(
             "A more negative weight p improves all three measures.",
@@ -126,9 +127,13 @@ def _gain_falls(sweep: Sweep, is_low: bool) -> Check:
     return Check(text, Estimate(falls.min(), 0))
 
 
-def _ahead(scores: Scores, key: str, *sweeps: Sweep) -> Check:
-    we, wcosh = (one.improvement(scores, key, *one.favoured) for one in sweeps)
-    return Check(f"{MEASURES[key]}: lead of WE over WCOSH", mean(we - wcosh))
+def _ahead(scores: Scores, key: str, sweeps: Sequence[Sweep], at_best: bool) -> Check:
+    we, wcosh = (
+        one.improvement(scores, key, *([one.best(scores, key)] if at_best else one.favoured))
+        for one in sweeps
+    )
+    where = "its best shape" if at_best else "the paper's shapes for PESQ"
+    return Check(f"{MEASURES[key]}: lead of WE over WCOSH, each at {where}", mean(we - wcosh))
 
 
 def _by_weight(scores: Scores, key: str, noises: Sequence[str], *sweeps: Sweep) -> Check:
