@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from unhiss.dsp.bayesian_gain import Doubles
+from unhiss.dsp.samples import Doubles
 from unhiss.studies.intervals import Estimate
 from unhiss.studies.parchami2015.illustrations import POSTERIORS_DB, by_beta_db, by_shape_db
 from unhiss.studies.scores import Scores, decibels, mean

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure as Canvas
 from scipy.signal import spectrogram
 
-from unhiss.dsp.bayesian_gain import Doubles, gain
-from unhiss.dsp.samples import Audio
+from unhiss.dsp.bayesian_gain import gain
+from unhiss.dsp.samples import Audio, Doubles
 from unhiss.enhancement.arrays import enhance
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.tracing import trace

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from pandas import Series, concat
 
-from unhiss.dsp.bayesian_gain import Doubles, gain
+from unhiss.dsp.bayesian_gain import gain
+from unhiss.dsp.samples import Doubles
 from unhiss.errors import SettingError
 from unhiss.studies.scores import Noises, Scores, signed, within
 from unhiss.studies.variants import NOISY, Variant
