@@ -13,13 +13,21 @@ from unhiss.enhancement.pipeline import Pipeline
 from unhiss.separation.threads import cores
 
 
+class _Unrehearsed(Pipeline):
+    """Hears the first seconds once. Twice would slow a short recording down markedly."""
+
+    def restart(self, noise_power: Floats | None, ahead: Floats | None = None) -> None:
+        super().restart(noise_power)
+
+
 def denoised(
     stream: Iterable[Floats], method: Method | str, rate: int, channels: int, *, apart: bool
 ) -> Iterator[Floats]:
     """Each channel with gains of its own if `apart`, and otherwise all with the same."""
     groups = channels if apart else 1
     enhancers = [
-        LookAhead(Pipeline(find_method(method), rate, channels // groups)) for _ in range(groups)
+        LookAhead(_Unrehearsed(find_method(method), rate, channels // groups))
+        for _ in range(groups)
     ]
     with ThreadPoolExecutor(min(groups, cores())) as pool:
         for block in stream:
