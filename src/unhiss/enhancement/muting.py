@@ -28,7 +28,7 @@ CHUNK_SECONDS = 0.016
 class MuteDetector(NamedTuple):
     fade_frames: int
     levels: Floats  # a ring of the last frames that were not muted; zero until known
-    count: NDArray[np.int64]  # one element: how many of those there have been
+    heard: NDArray[np.int64]  # one element: how many of those there have been
     mute_level: Floats  # one element
 
     @staticmethod
@@ -54,7 +54,7 @@ def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> No
         muted[t] = True
         if level < _SILENT:
             continue
-        before_fade = detector.count[0] - 1 - detector.fade_frames
+        before_fade = detector.heard[0] - 1 - detector.fade_frames
         is_deep = level * _DEPTH < levels[before_fade % size]
         if is_deep:
             for age in range(size - detector.fade_frames):
@@ -65,8 +65,8 @@ def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> No
             detector.mute_level[0] = mute_level
             continue
         muted[t], detector.mute_level[0] = False, 0.0
-        levels[detector.count[0] % size] = level
-        detector.count[0] += 1
+        levels[detector.heard[0] % size] = level
+        detector.heard[0] += 1
 
 
 def is_held_note(power: Floats, frame: Frame) -> bool:
