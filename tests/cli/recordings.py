@@ -2,6 +2,7 @@
 
 import csv
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -53,4 +54,6 @@ def wait_for(condition):
 def start(*arguments, before=(), **options):
     """The command as a process of its own."""
     command = [*before, sys.executable, "-m", "unhiss", *map(str, arguments)]
+    # A background job ignores SIGINT, and so would its children.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, **options)

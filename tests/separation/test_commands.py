@@ -4,7 +4,6 @@ import io
 import json
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -33,7 +32,7 @@ def test_a_file_gives_what_an_array_does(run):
 
 def test_options_and_a_pipe(run, monkeypatch):
     piped = io.BytesIO(Path("meeting.wav").read_bytes())
-    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=piped))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
     options = ["--sources", "1", "--method", "gauss", "--denoise", "none", "--format", "flac"]
     assert run("separate", "-", *options).out == "stdin.talker1.flac\n"
     wanted = separate(MIXTURE, RATE, sources=1, method="gauss", denoise=None)
@@ -47,8 +46,10 @@ def test_nothing_is_replaced_unasked(run):
     assert ran.status == 1
     assert "--overwrite" in ran.err
     assert [path.read_text() for path in Path("talkers").iterdir()] == ["mine"]
+    Path(NAMES[1]).chmod(0o600)
     assert run("separate", "meeting.wav", "-o", "talkers", "--overwrite").status == 0
     assert len(read(NAMES[1])[0]) == len(MIXTURE)
+    assert Path(NAMES[1]).stat().st_mode & 0o777 == 0o600
 
 
 def test_a_channel_that_is_left_out_is_named(run):

@@ -7,6 +7,7 @@ import pytest
 from separation.rooms import heard, mixed, scene, sdr, snr, voices
 
 from unhiss import separate
+from unhiss.dsp.samples import joined
 from unhiss.separation import blocks
 from unhiss.separation.pipeline import Pipeline
 
@@ -59,7 +60,7 @@ def test_cutting_and_fading_restore_any_stream(seed):
     rng = np.random.default_rng(seed)
     samples = rng.standard_normal((2, rng.integers(1, 900)), np.float32)
     parts = np.split(samples, np.sort(rng.integers(0, samples.shape[1], 5)), axis=1)
-    restored = blocks.joined(blocks.cross_faded(blocks.cut(parts, 100, 12), 12))
+    restored = joined(blocks.cross_faded(blocks.cut(parts, 100, 12), 12))
     assert np.array_equal(restored, samples)
 
 

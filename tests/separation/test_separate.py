@@ -12,6 +12,7 @@ from signals import RATE, level_db, white
 from unhiss import UnhissError, separate
 from unhiss.separation import Hybrid, Iva, Laplace, Separator, Wpe, multistage, threads
 from unhiss.separation.method import CATALOGUE
+from unhiss.separation.priors import Prior
 
 MIXTURE, TALKERS = scene()
 
@@ -182,9 +183,18 @@ def test_refusals(audio, options, message):
         separate(audio, RATE, **options)
 
 
+def test_a_prior_of_the_wrong_shape_is_refused():
+    class Flat(Prior):
+        def variances(self, demixer):
+            yield np.ones((1, 2, 3)), demixer.framing.bins
+
+    with pytest.raises(UnhissError, match="variances must be"):
+        separate(MIXTURE, RATE, method=Separator(Iva(prior=Flat())))
+
+
 def test_threads_never_change_the_result(monkeypatch):
     alone = separate(MIXTURE, RATE)
-    monkeypatch.setattr(threads, "cores", lambda: 3)
+    monkeypatch.setattr(threads, "usable_cores", lambda: 3)
     monkeypatch.setattr(threads, "_LEAST_SHARE", 1000)
     with ThreadPoolExecutor(2) as pool:
         for result in pool.map(separate, [MIXTURE] * 2, [RATE] * 2):

@@ -10,7 +10,6 @@ import pytest
 from unhiss import UnhissError
 from unhiss.batch.workers import Workers
 from unhiss.studies import Check, Claim, Job, Report, Section, Study, Table, estimate, run_study
-from unhiss.studies.fingerprints import Fingerprints
 from unhiss.studies.study import generator
 
 ran = []
@@ -121,7 +120,7 @@ def test_changed_data_is_computed_again(run, tmp_path):
 
 def test_changed_code_is_computed_again_unless_only_redrawn(run, monkeypatch):
     run()
-    monkeypatch.setattr(Fingerprints, "of_unhiss", lambda self: "newer")
+    monkeypatch.setattr("unhiss.studies.running.package_digest", lambda: "newer")
     assert run(redraw=True) == []
     with pytest.raises(UnhissError, match="lacks 1 of the results"):
         run(Dice(throws=9), redraw=True)

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, Self
 
+import numpy as np
+
 from unhiss.audio.container import ContainerSource
 from unhiss.audio.files import PathLike, os_errors
 from unhiss.audio.formats import RawPcm
@@ -42,6 +44,15 @@ class Reader:
         """
         with os_errors(self.name, "read"):
             yield from self.source.blocks()
+
+    def opening(self, seconds: float) -> Floats:
+        """The first `seconds` as `(samples, channels)`. What lies beyond is not decoded."""
+        blocks, wanted = [np.zeros((0, self.channels), np.float32)], round(seconds * self.rate)
+        for block in self.blocks():
+            blocks.append(block[:wanted])
+            if (wanted := wanted - len(block)) <= 0:
+                break
+        return np.concatenate(blocks)
 
     def __enter__(self) -> Self:
         return self

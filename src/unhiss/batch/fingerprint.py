@@ -1,16 +1,26 @@
-"""Digests of all that decides an output, other than its input."""
+"""Digests of what decides an output: files, the package and settings."""
 
 import functools
 import hashlib
 import importlib.metadata
 import json
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from unhiss.batch.receipts import file_digest
+from unhiss.audio.files import PathLike, os_errors
+from unhiss.errors import FileError
+
+
+def file_digest(path: PathLike) -> str:
+    with os_errors(path, "read"):
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise FileError(f"{path}: is not a plain file")
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @functools.cache

@@ -41,6 +41,13 @@ class Inputs:
             else:
                 yield FileJob(path)
 
+    def paths(self) -> list[Path]:
+        """All at once, for work that needs every one: a folder that cannot be read is an error."""
+        jobs = list(self)
+        if error := next((job.error for job in jobs if job.error), None):
+            raise error
+        return [job.path for job in jobs]
+
     def by_folder(self, without: Path | None = None) -> Iterator[list[FileJob]]:
         """The same, a folder's own files at a time. The subfolder `without` is not entered."""
         self.others = 0

@@ -3,29 +3,20 @@
 Each output has a file of its own, so workers on several machines need no locks.
 """
 
-import hashlib
 import json
 import os
-import stat
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from unhiss.audio.files import PathLike, name_digest, os_errors
+from unhiss.audio.files import name_digest, os_errors
+from unhiss.batch.fingerprint import file_digest
 from unhiss.batch.inputs import absolute
 from unhiss.errors import FileError
 
 RECEIPTS = ".unhiss"
 _VERSION = 1
 _MOST_BYTES = 1 << 16
-
-
-def file_digest(path: PathLike) -> str:
-    with os_errors(path, "read"):
-        if not stat.S_ISREG(Path(path).stat().st_mode):
-            raise FileError(f"{path}: is not a plain file")
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

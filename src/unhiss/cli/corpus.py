@@ -1,8 +1,9 @@
 """What the commands that take many files share: progress, messages, rows and the summary."""
 
+import functools
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Self, TypeVar
@@ -56,7 +57,19 @@ class Run:
     ) -> Iterator[tuple[FileJob, Result]]:
         """The jobs that succeed, in order, with their results: see `map_files`."""
         progress = self._cleanup.enter_context(progress_bar(label)) if shows_progress() else None
-        outcomes = map_files(function, jobs, workers, progress)
+        return self._successes(map_files(function, jobs, workers, progress))
+
+    def one(
+        self, label: str, function: Callable[..., Result], path: Path
+    ) -> Iterator[tuple[FileJob, Result]]:
+        """The same for a single file, whose `function` tells of its own `progress`."""
+        progress = self._cleanup.enter_context(progress_bar(label))
+        watched = functools.partial(function, progress=progress)
+        return self._successes(map_files(watched, [FileJob(path)], Workers(jobs=1)))
+
+    def _successes(
+        self, outcomes: Generator[tuple[FileJob, Result | FileError]]
+    ) -> Iterator[tuple[FileJob, Result]]:
         for job, outcome in self._cleanup.enter_context(closing(outcomes)):
             if isinstance(outcome, FileError):
                 self.fail(job.path, outcome)

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from unhiss.cli import reporting
-from unhiss.cli.console import print_table, printable, progress_bar, say
+from unhiss.cli.console import binary_pipe, print_table, printable, progress_bar, say
 from unhiss.cli.options import Json, Overwrite
 from unhiss.errors import unknown_name
 from unhiss.separation.files import separate_file
@@ -89,5 +89,5 @@ def _as_file(source: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder) / "stdin"
         with saved.open("wb") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
+            shutil.copyfileobj(binary_pipe(sys.stdin, "input"), file)
         yield saved

@@ -76,7 +76,11 @@ def snr(
         if "-" in paths:
             add(Path("-"), estimate_snr_file(binary_pipe(sys.stdin, "input"), method=chosen))
         estimate_file = functools.partial(estimate_snr_file, method=chosen)
-        for job, estimate in run.map("Estimating", estimate_file, inputs, workers):
+        if len(paths) == 1 and not scheduler and Path(paths[0]).is_file():
+            estimates = run.one("Estimating", estimate_file, Path(paths[0]))
+        else:
+            estimates = run.map("Estimating", estimate_file, inputs, workers)
+        for job, estimate in estimates:
             add(job.path, estimate)
         if not run.counts:
             raise FileError(f"{', '.join(paths)}: holds no audio or video files")
@@ -147,9 +151,6 @@ def _check_plot(plot: Path, paths: list[str], method: object, overwrite: bool) -
 def _recordings(paths: list[Path]) -> list[Path]:
     from unhiss.batch.inputs import Inputs
 
-    jobs = list(Inputs(paths))
-    if not jobs:
+    if not (found := Inputs(paths).paths()):
         raise FileError(f"{', '.join(map(str, paths))}: holds no audio or video files")
-    if error := next((job.error for job in jobs if job.error), None):
-        raise error
-    return [job.path for job in jobs]
+    return found

@@ -1,6 +1,7 @@
 """Between the arrays that callers hold and float32 `(samples, channels)`."""
 
 import numbers
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,6 +100,13 @@ def from_float(samples: Floats, dtype: np.dtype[Any]) -> Audio:
     steps = np.rint(samples * exact(full_scale)) + exact(silence)
     highest = np.floor(np.nextafter(exact(silence + full_scale), exact(0)))
     return np.clip(steps, silence - full_scale, highest, out=steps).astype(dtype)
+
+
+def joined(blocks: Iterable[Floats]) -> Floats:
+    """`(channels, samples)` end to end, and contiguous even if the blocks are transposed."""
+    parts = list(blocks)
+    whole = np.empty((len(parts[0]), sum(part.shape[1] for part in parts)), np.float32)
+    return np.concatenate(parts, axis=1, out=whole)
 
 
 def _pcm_range(dtype: np.dtype[Any]) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from unhiss.dsp.fastmath import clip
 from unhiss.dsp.kernel import f32, inline, kernel
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.samples import Doubles, Floats, joined
 
 Window = Literal["sqrt-hann", "hann", "hamming"]
 Spectra = NDArray[np.complex64]
@@ -45,8 +45,7 @@ class Stft:
         The output has no delay, but its end trails the input's by up to `size - 1` samples.
         """
         channels, overlap = self._overlap.shape
-        samples = np.empty((channels, self._held.shape[1] + block.shape[1]), np.float32)
-        np.concatenate([self._held, block], axis=1, out=samples)
+        samples = joined([self._held, block])
         count = (samples.shape[1] - overlap) // self.hop
         done = count * self.hop
         removed = np.zeros((channels, done + overlap), np.float32)
@@ -103,16 +102,17 @@ def fast_length(samples: float) -> int:
     return int(below if samples - below < above - samples else above)
 
 
+def window_shape(name: Window, size: int) -> Doubles:
+    """Sampled at the middle of each step, so that no end is zero."""
+    hann = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
+    return {"sqrt-hann": np.sqrt(hann), "hann": hann, "hamming": 0.08 + 0.92 * hann}[name]
+
+
 @functools.cache
 def _windows(name: Window, size: int, hop: int) -> tuple[Floats, Floats]:
     """The analysis window, of unit sum, and the synthesis window that undoes it."""
-    cosine = np.cos(2 * np.pi * (np.arange(size) + 0.5) / size)
-    hann, flat = 0.5 - 0.5 * cosine, np.ones(size)
-    analysis, synthesis = {
-        "sqrt-hann": (np.sqrt(hann), np.sqrt(hann)),
-        "hann": (hann, flat),
-        "hamming": (0.54 - 0.46 * cosine, flat),
-    }[name]
+    analysis = window_shape(name, size)
+    synthesis = analysis if name == "sqrt-hann" else np.ones(size)
     analysis = analysis / analysis.sum()
     synthesis = synthesis / np.tile((analysis * synthesis).reshape(-1, hop).sum(0), size // hop)
     return analysis.astype(np.float32), synthesis.astype(np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.samples import Floats, joined
 from unhiss.enhancement.muting import CHUNK_SECONDS, find_unmutes, is_held_note
 from unhiss.enhancement.pipeline import Pipeline
 from unhiss.enhancement.priming import LOOK_AHEAD_SECONDS, noise_ahead
@@ -33,13 +33,13 @@ class LookAhead:
         if ready < self._ahead:
             self._held[-1] = block.T.copy()
             return block[:0]
-        return _joined(self._release(ready)).T
+        return joined(self._release(ready)).T
 
     def flush(self) -> Floats:
-        return _joined([*self._release(self._count), self._pipeline.flush()]).T
+        return joined([*self._release(self._count), self._pipeline.flush()]).T
 
     def _release(self, count: int) -> list[Floats]:
-        samples = _joined(self._held)
+        samples = joined(self._held)
         unmutes = find_unmutes(samples, self._chunk)
         starts = unmutes if self._has_started else [0, *unmutes]
         outputs, done = [], 0
@@ -61,8 +61,3 @@ class LookAhead:
             return
         if not (known and is_held_note(power, frame)):
             self._pipeline.restart(noise, power)
-
-
-def _joined(blocks: list[Floats]) -> Floats:
-    joined = np.empty((len(blocks[0]), sum(block.shape[1] for block in blocks)), np.float32)
-    return np.concatenate(blocks, axis=1, out=joined)

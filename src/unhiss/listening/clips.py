@@ -47,12 +47,7 @@ def match_clips(folders: Sequence[Path]) -> tuple[dict[str, list[Path]], list[Pa
 def _sounds_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise FileError(f"{folder}: is not a folder; name one folder of clips for each system")
-    names = []
-    for job in Inputs([folder]):
-        if job.error:
-            raise job.error
-        names.append(job.path.relative_to(folder))
-    return sorted(names)
+    return sorted(path.relative_to(folder) for path in Inputs([folder]).paths())
 
 
 def _by_stem(names: list[Path]) -> defaultdict[Path, list[Path]]:
@@ -84,14 +79,10 @@ def loudest_channel(sound: Floats) -> Floats:
 
 def _opening(file: Path) -> tuple[Floats, int, bool]:
     with audio.Reader(file) as reader:
-        blocks, count, most = [], 0, MAX_SECONDS * reader.rate
-        for block in reader.blocks():
-            blocks.append(block)
-            if (count := count + len(block)) > most:
-                break
-    if count < reader.rate / 10:
+        sound, most = reader.opening(MAX_SECONDS + 1), MAX_SECONDS * reader.rate
+    if len(sound) < reader.rate / 10:
         raise FileError(f"{file}: is under 0.1 s long, too short to rate; take it out")
-    return np.concatenate(blocks)[:most], reader.rate, count > most
+    return sound[:most], reader.rate, len(sound) > most
 
 
 def _speech_rms(sound: Floats, rate: int) -> float:

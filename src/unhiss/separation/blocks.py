@@ -4,13 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats
-
-
-def joined(blocks: Iterable[Floats]) -> Floats:
-    parts = list(blocks)
-    whole = np.empty((len(parts[0]), sum(part.shape[1] for part in parts)), np.float32)
-    return np.concatenate(parts, axis=1, out=whole)
+from unhiss.dsp.samples import Floats, joined
 
 
 def cut(stream: Iterable[Floats], size: int, overlap: int = 0) -> Iterator[Floats]:

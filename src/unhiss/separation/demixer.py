@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.dsp.samples import Floats
+from unhiss.errors import SettingError
 from unhiss.separation import wiener
 from unhiss.separation.framing import Framing
 from unhiss.separation.spectra import (
@@ -69,6 +70,10 @@ class Demixer:
         self.expect(np.ones((1, talkers, self.outputs.shape[3]), np.float32), framing.bins)
 
     def expect(self, variance: Floats, band: int) -> None:
+        _, talkers, _, frames = self.outputs.shape
+        shape = (-(-self.framing.bins // max(band, 1)), talkers, frames)
+        if band < 1 or np.shape(variance) != shape:  # the kernels would read past its end
+            raise SettingError(f"the prior's variances must be {shape}, not {np.shape(variance)}")
         self.variance, self.band = np.ascontiguousarray(variance, np.float32), band
 
     def measure(self, width: int) -> tuple[Floats, Floats]:

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from unhiss.cores import usable_cores
 from unhiss.dsp.samples import Floats
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.look_ahead import LookAhead
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.pipeline import Pipeline
-from unhiss.separation.threads import cores
 
 
 class _Unrehearsed(Pipeline):
@@ -29,7 +29,7 @@ def denoised(
         LookAhead(_Unrehearsed(find_method(method), rate, channels // groups))
         for _ in range(groups)
     ]
-    with ThreadPoolExecutor(min(groups, cores())) as pool:
+    with ThreadPoolExecutor(min(groups, usable_cores())) as pool:
         for block in stream:
             parts = pool.map(LookAhead.process, enhancers, np.split(block.T, groups, axis=1))
             yield np.concatenate([part.T for part in parts])

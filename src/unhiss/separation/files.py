@@ -1,6 +1,6 @@
 """Separating a file of any length."""
 
-import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from unhiss import audio
-from unhiss.audio.files import PathLike, os_errors
+from unhiss.audio.files import PathLike, check_replaceable, os_errors
 from unhiss.audio.formats import named_format
 from unhiss.dsp.samples import Floats
 from unhiss.errors import AudioError, FileError
@@ -79,9 +79,9 @@ def separate_file(
                     progress(done / rate, seconds)
             with ExitStack() as files:
                 for path, output in zip(paths, pipeline.loudest(), strict=True):
-                    drafts[output].replace(
-                        files.enter_context(audio.atomic(path, overwrite=overwrite))
-                    )
+                    partial = files.enter_context(audio.atomic(path, overwrite=overwrite))
+                    shutil.copymode(partial, drafts[output])  # a private file stays private
+                    shutil.move(drafts[output], partial)
     except AudioError as error:
         raise FileError(f"{source}: {error}") from error
     return Separated(paths, [f"{source}: {note}" for note in pipeline.notes])
@@ -90,8 +90,7 @@ def separate_file(
 def _make_way(paths: list[Path], overwrite: bool) -> None:
     for path in paths:
         named_format(path)
-        if os.path.lexists(path) and not overwrite:
-            raise FileError(f"{path}: already exists; choose another folder, or pass --overwrite")
+        check_replaceable(path, overwrite)
     folder = paths[0].parent
     if folder.is_file():
         raise FileError(f"{folder}: is a file; name a folder for the talkers")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
+from unhiss.cores import usable_cores
 from unhiss.dsp.kernel import kernel
 from unhiss.dsp.samples import Floats
-from unhiss.dsp.stft import Spectra, Window, fast_length
-from unhiss.separation.threads import cores
+from unhiss.dsp.stft import Spectra, Window, fast_length, window_shape
 
 _BATCH_SAMPLES = 1 << 15
 
@@ -53,7 +53,7 @@ class Framing:
             for first in range(0, count, self._batch):
                 batch = frames[: count - first]
                 _cut(sound, (first + 1) * self.hop - self.size, self.hop, _windows(self)[0], batch)
-                _split(scipy.fft.rfft(batch, workers=cores()), channel, first, spectra)
+                _split(scipy.fft.rfft(batch, workers=usable_cores()), channel, first, spectra)
         return spectra
 
     def synthesise(self, spectra: Floats, length: int) -> Floats:
@@ -65,22 +65,21 @@ class Framing:
             for first in range(0, count, self._batch):
                 batch = rows[: count - first]
                 _join(spectra, channel, first, batch)
-                frames = scipy.fft.irfft(batch, self.size * self.padding, workers=cores())
+                frames = scipy.fft.irfft(batch, self.size * self.padding, workers=usable_cores())
                 _add(frames, (first + 1) * self.hop - self.size, self.hop, _windows(self)[1], sound)
         return samples
 
     @property
     def _batch(self) -> int:
         """Frames to transform at once. Each core's sixteen fill a line of the cache."""
-        return max(_BATCH_SAMPLES // self.size // 16, 1) * 16 * cores()
+        return max(_BATCH_SAMPLES // self.size // 16, 1) * 16 * usable_cores()
 
 
 @functools.lru_cache(maxsize=16)
 def _windows(framing: Framing) -> tuple[Floats, Floats]:
     """For analysis, and the one for synthesis that undoes it."""
-    hann = np.sin(np.pi * (np.arange(framing.size) + 0.5) / framing.size) ** 2
-    shape = {"sqrt-hann": np.sqrt(hann), "hann": hann, "hamming": 0.08 + 0.92 * hann}
-    window = (shape[framing.window] / np.linalg.norm(shape[framing.window])).astype(np.float32)
+    shape = window_shape(framing.window, framing.size)
+    window = (shape / np.linalg.norm(shape)).astype(np.float32)
     parts = window.reshape(framing.hops, framing.hop)
     return window, (parts / np.sum(parts**2, axis=0)).ravel()
 

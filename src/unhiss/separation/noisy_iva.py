@@ -12,8 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from unhiss.dsp.kernel import f32
-from unhiss.dsp.samples import Floats
-from unhiss.separation.blocks import joined
+from unhiss.dsp.samples import Floats, joined
 from unhiss.separation.clustering import first_guess
 from unhiss.separation.demixer import Demixer, Filters
 from unhiss.separation.framing import Framing

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats, check_rate
+from unhiss.dsp.samples import Floats, check_rate, joined
 from unhiss.errors import AudioError, SettingError
 from unhiss.separation import blocks
 from unhiss.separation.demixer import Filters
@@ -81,7 +81,7 @@ class Pipeline:
         is_whole = len(excerpts) <= _WHOLE_PIECES
         if not is_whole:
             excerpts = blocks.spread(itertools.chain(excerpts, pieces), self._excerpts)
-        samples = blocks.joined([np.zeros((self.channels, 0), np.float32), *excerpts])
+        samples = joined([np.zeros((self.channels, 0), np.float32), *excerpts])
         del excerpts
         if samples.shape[1] < _LEAST_SECONDS * self.rate or not np.ptp(samples, axis=1).any():
             yield from self._unseparated(recording, 0)
@@ -137,7 +137,7 @@ class Pipeline:
         pieces, frames = (np.array_split(one, count, 1) for one in (excerpts, demixer.loudness()))
         power = np.stack([piece.mean(axis=1) for piece in frames], axis=1)
         best = np.argsort(power.mean(axis=0) - power, axis=1)[:, :_ANCHOR_PIECES]
-        return demixer.filters(), [blocks.joined(pieces[n] for n in own) for own in best]
+        return demixer.filters(), [joined(pieces[n] for n in own) for own in best]
 
 
 def _check_sources(sources: object, channels: int) -> int:

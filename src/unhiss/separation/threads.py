@@ -1,24 +1,19 @@
 """Kernels on all cores. Bins are independent, so the number of cores never changes a result."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from unhiss.cores import usable_cores
 from unhiss.dsp.samples import Floats
 
 _LEAST_SHARE = 400_000  # numbers; fewer are done sooner than a thread starts
 
 
-def cores() -> int:
-    """How many this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def over_bins(work: Callable[..., None], spectra: Floats, *arguments: Any, band: int = 1) -> None:
     """Call `work(first, stop, spectra, *arguments)` on ranges of bins that split no band."""
     bins, bands = len(spectra), -(-len(spectra) // band)
-    threads = min(cores(), spectra.size // _LEAST_SHARE, bands)
+    threads = min(usable_cores(), spectra.size // _LEAST_SHARE, bands)
     if threads < 2:
         return work(0, bins, spectra, *arguments)
     edges = [min(bands * share // threads * band, bins) for share in range(threads + 1)]

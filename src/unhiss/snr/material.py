@@ -16,12 +16,7 @@ _LEAST_SECONDS_A_FILE = 10
 def read_start(path: Path, seconds: float, rate: int) -> Floats:
     """The first `seconds` of a file, in mono at `rate` hertz."""
     with audio.Reader(path) as reader:
-        blocks, wanted = [np.zeros(0, np.float32)], round(seconds * reader.rate)
-        for block in reader.blocks():
-            blocks.append(block[:wanted].mean(axis=1))
-            if (wanted := wanted - len(block)) <= 0:
-                break
-    return audio.resample(np.concatenate(blocks), reader.rate, rate)
+        return audio.resample(reader.opening(seconds).mean(axis=1), reader.rate, rate)
 
 
 def read_sample(paths: Sequence[Path], seed: int) -> Iterator[Floats]:

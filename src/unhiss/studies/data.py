@@ -5,6 +5,7 @@ from pathlib import Path
 
 from unhiss import audio
 from unhiss.audio.files import os_errors
+from unhiss.batch.inputs import Inputs
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
 
@@ -29,13 +30,10 @@ def recordings(data: Path, name: str, key: str) -> dict[str, Path]:
     if not path.is_dir():
         return {path.stem: path}
     found: dict[str, Path] = {}
-    for file in sorted(path.rglob("*")):
-        inner = file.relative_to(path)
-        is_hidden = any(part.startswith(".") for part in inner.parts)
-        if file.suffix.lower() in audio.MEDIA_EXTENSIONS and file.is_file() and not is_hidden:
-            other = found.setdefault(inner.with_suffix("").as_posix(), file)
-            if other != file:
-                raise FileError(f"{key}: {other} and {file.name} have the same name; rename one")
+    for file in sorted(Inputs([path]).paths()):
+        other = found.setdefault(file.relative_to(path).with_suffix("").as_posix(), file)
+        if other != file:
+            raise FileError(f"{key}: {other} and {file.name} have the same name; rename one")
     if not found:
         raise FileError(f"{key}: {path} holds no audio files")
     return found

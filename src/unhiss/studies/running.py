@@ -6,6 +6,7 @@ from pathlib import Path
 from pandas import DataFrame
 
 from unhiss.audio.files import PathLike, os_errors
+from unhiss.batch.fingerprint import package_digest
 from unhiss.batch.workers import Workers
 from unhiss.errors import FileError, UnhissError
 from unhiss.studies import outputs
@@ -34,7 +35,7 @@ def run_study(
     """
     data, output, fingerprints = Path(data).absolute(), Path(output), Fingerprints()
     jobs = study.jobs(data)
-    keys, code = [fingerprints.of(job) for job in jobs], fingerprints.of_unhiss()
+    keys, code = [fingerprints.of(job) for job in jobs], package_digest()
     journal, run = Journal(output / JOURNAL), fingerprints.of([study, keys, code])
     may_replace = overwrite or redraw or journal.last_written == run
     if not may_replace:

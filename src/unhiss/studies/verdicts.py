@@ -9,6 +9,7 @@ from unhiss.studies.intervals import Estimate
 
 
 class Verdict(StrEnum):
+    NOT_TESTED = "not tested"
     HOLDS = "holds"
     WITHIN_NOISE = "within noise"
     DOES_NOT_HOLD = "does not hold"
@@ -43,7 +44,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Claim:
-    """It holds if every check holds, and does not if any does not.
+    """It holds if every check holds, and does not if any does not. With none, it is not tested.
 
     `asides` are shown beside the checks, and do not count.
     """
@@ -56,7 +57,7 @@ class Claim:
     @property
     def verdict(self) -> Verdict:
         verdicts = [check.verdict for check in self.checks]
-        return max(verdicts, key=list(Verdict).index, default=Verdict.WITHIN_NOISE)
+        return max(verdicts, key=list(Verdict).index, default=Verdict.NOT_TESTED)
 
     def count(self, verdict: Verdict) -> int:
         return sum(check.verdict == verdict for check in self.checks)

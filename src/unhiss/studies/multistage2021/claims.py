@@ -2,8 +2,6 @@
 
 import itertools
 import math
-from enum import StrEnum
-from typing import cast
 
 import numpy as np
 from pandas import Series
@@ -12,20 +10,10 @@ from unhiss.studies.intervals import Estimate, estimate
 from unhiss.studies.multistage2021.gains import RT60, SNR, TALKERS, Gains, Sweep, mean
 from unhiss.studies.multistage2021.setups import AS_IN_TABLES
 from unhiss.studies.multistage2021.trials import MODELS
-from unhiss.studies.verdicts import Check, Claim, Verdict
+from unhiss.studies.verdicts import Check, Claim
 
 PRINTED = {1: (9.31, 5.12), 2: (3.61, 2.85)}
 _MARGINS = {"ggd": (0.1, 0.4), "laplace": (0.2, 1.7), "student-t": (0.7, 3.8)}
-
-
-class _NoVerdict(StrEnum):
-    NOT_TESTED = "not tested"
-
-
-class _Untested(Claim):
-    @property
-    def verdict(self) -> Verdict:
-        return cast(Verdict, _NoVerdict.NOT_TESTED)
 
 
 def claims(gains: Gains) -> list[Claim]:
@@ -64,7 +52,7 @@ def claims(gains: Gains) -> list[Claim]:
             ],
             "From a straight line through each mixture's gains in white noise.",
         ),
-        _Untested(
+        Claim(
             "Listeners rate hybrid highest.",
             [],
             "This needs people. The folder listening/ holds clips for unhiss listen.",
