@@ -86,7 +86,8 @@ def test_block_sizes_never_change_a_stream(seed):
 def test_extreme_signals_stay_finite_and_no_louder(method):
     time = np.arange(2 * RATE)
     swell = white(len(time), 1) * np.geomspace(1e-30, 1e11, len(time))
-    for audio in (time == RATE, time % 2, time // 50 % 2, np.ones(RATE), swell, swell[::-1]):
+    leap = white(len(time), 1) * np.where(time // 6000 % 2, 1e11, 1e-14)
+    for audio in (time == RATE, time % 2, time // 50 % 2, np.ones(RATE), swell, swell[::-1], leap):
         output = enhance(np.float32(audio), RATE, method=method)
         assert level_db(output) < level_db(np.float32(audio)) + 0.5
 

@@ -16,6 +16,7 @@ from unhiss.stages.base import (
     NoiseTracker,
     PriorSnr,
     Step,
+    bounded_ratio,
 )
 from unhiss.stages.settings import Range, Settings
 
@@ -59,7 +60,9 @@ class MeasurePosterior(NamedTuple):
     def step(self, frame: Frame) -> None:
         for k in range(len(frame.power)):
             frame.noise_power[k] = noise = max(frame.noise_power[k], LEAST_POWER)
-            frame.posterior_snr[k] = clip(frame.power[k] / noise, LEAST_SNR, self.most)
+            frame.posterior_snr[k] = clip(
+                bounded_ratio(frame.power[k], noise), LEAST_SNR, self.most
+            )
 
 
 class CapGain(NamedTuple):

@@ -6,13 +6,19 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.dsp.kernel import f32
+from unhiss.dsp.kernel import f32, inline
 from unhiss.dsp.samples import Floats
 from unhiss.stages.settings import Settings
 
 # Every power and ratio is kept within these, so that nothing overflows or turns denormal.
 LEAST_POWER = f32(1e-30)
 LEAST_SNR, MOST_SNR = f32(1e-8), f32(1e8)
+
+
+@inline
+def bounded_ratio(power: float, reference: float) -> float:
+    """Their ratio, up to `MOST_SNR`. Clipping afterwards is too late: an overflow may give NaN."""
+    return min(power, MOST_SNR * reference) / reference
 
 
 class Frame(NamedTuple):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from unhiss.dsp.fastmath import clip, exp, log, smooth
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import Frame
+from unhiss.stages.base import Frame, bounded_ratio
 
 # In bins of about 31 Hz: one a band up to 2 kHz, 56 bands from there to 8 kHz, and 8 to 20 kHz.
 BAND_EDGES = np.concatenate(
@@ -86,7 +86,7 @@ class Features(NamedTuple):
 
         for band in range(BANDS):
             power = self.power[band] + empty
-            posterior = clip(power / (self.noise_power[band] + empty), 1e-3, 1e6)
+            posterior = clip(bounded_ratio(power, self.noise_power[band] + empty), 1e-3, 1e6)
             prior = smooth(self.last_speech_snr[band], max(posterior - 1.0, 0.0), _PRIOR_SMOOTHING)
             prior = max(prior, 0.01)
             self.last_speech_snr[band] = (prior / (1.0 + prior)) ** 2 * posterior

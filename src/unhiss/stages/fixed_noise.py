@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from unhiss.dsp.kernel import kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import LEAST_POWER, Frame, NoiseTracker, Step, power_ratio
+from unhiss.stages.base import LEAST_POWER, Frame, NoiseTracker, Step, bounded_ratio, power_ratio
 from unhiss.stages.settings import Count
 from unhiss.stages.spp import Spp, speech_presence
 
@@ -45,4 +45,5 @@ class FixedNoiseState(NamedTuple):
                 self.mean[k] = (self.mean[k] * (count - 1) + frame.power[k]) / count
         for k in range(len(frame.power)):
             frame.noise_power[k] = self.mean[k]
-            frame.speech_presence[k] = speech_presence(frame.power[k] / self.mean[k], _SPEECH_SNR)
+            posterior = bounded_ratio(frame.power[k], self.mean[k])
+            frame.speech_presence[k] = speech_presence(posterior, _SPEECH_SNR)

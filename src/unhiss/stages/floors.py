@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from unhiss.dsp.kernel import f32, inline, kernel
-from unhiss.stages.base import Floor, Frame, Step, amplitude_ratio
+from unhiss.stages.base import Floor, Frame, Step, amplitude_ratio, bounded_ratio
 from unhiss.stages.settings import Attenuation, Fraction, Hertz
 
 
@@ -75,7 +75,8 @@ class RecursiveFloorState(NamedTuple):
     @kernel
     def step(self, frame: Frame) -> None:
         for k in range(len(frame.gain)):
-            floor = 0.5 * (self.threshold + math.sqrt(frame.last_speech_power[k] / frame.power[k]))
+            last = math.sqrt(bounded_ratio(frame.last_speech_power[k], frame.power[k]))
+            floor = 0.5 * (self.threshold + last)
             frame.gain[k] = frame.gain[k] if frame.gain[k] > self.threshold else floor
 
 

@@ -10,7 +10,14 @@ from unhiss.dsp.fast_gain import GainCurve, curve_gain, rayleigh_curve
 from unhiss.dsp.fastmath import clip, exp, smooth
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import LEAST_SNR, MOST_SNR, Frame, NoiseTracker, Step, power_ratio
+from unhiss.stages.base import (
+    LEAST_SNR,
+    Frame,
+    NoiseTracker,
+    Step,
+    bounded_ratio,
+    power_ratio,
+)
 from unhiss.stages.settings import Count, Decibels, Fraction, Positive, Seconds
 
 _MINIMUM_BIAS = f32(1.66)  # B_min
@@ -150,9 +157,10 @@ class ImcraState(NamedTuple):
 
         for k in range(bins):
             least = _MINIMUM_BIAS * refined.overall[k]
-            absence = clip((_SOFT_LIMIT - frame.power[k] / least) / (_SOFT_LIMIT - 1.0), 0.0, 1.0)
+            excess = bounded_ratio(frame.power[k], least)
+            absence = clip((_SOFT_LIMIT - excess) / (_SOFT_LIMIT - 1.0), 0.0, 1.0)
             absence = absence if rough.smoothed[k] < _SMOOTHED_LIMIT * least else 0.0
-            posterior = clip(frame.power[k] / frame.noise_power[k], LEAST_SNR, MOST_SNR)
+            posterior = max(bounded_ratio(frame.power[k], frame.noise_power[k]), LEAST_SNR)
             prior = smooth(self.last_speech_snr[k], max(posterior - 1.0, 0.0), self.prior_smoothing)
             prior = max(prior, self.min_prior)
             gain = curve_gain(self.log_mmse, prior, posterior)

@@ -12,7 +12,7 @@ import numpy as np
 from unhiss.dsp.fastmath import clip, log
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import LEAST_SNR, Frame, Stage, Step
+from unhiss.stages.base import LEAST_SNR, Frame, Stage, Step, bounded_ratio
 from unhiss.stages.settings import Fraction, Hertz, Positive, Range
 
 Exponent = Annotated[float, Range(-100, 100)]
@@ -135,7 +135,7 @@ def _frame_snr_db(frame: Frame) -> float:
         excess = max(math.sqrt(frame.posterior_snr[k]) - 1.0, 0.0)
         speech += excess * excess * frame.noise_power[k]
         noise += frame.noise_power[k]
-    return _DECIBELS_PER_NEPER * log(max(speech / noise, LEAST_SNR))
+    return _DECIBELS_PER_NEPER * log(max(bounded_ratio(speech, noise), LEAST_SNR))
 
 
 class FrameSnrState(NamedTuple):

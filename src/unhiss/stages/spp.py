@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unhiss.dsp.fastmath import exp, smooth
 from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
-from unhiss.stages.base import Frame, NoiseTracker, Step, power_ratio
+from unhiss.stages.base import Frame, NoiseTracker, Step, bounded_ratio, power_ratio
 from unhiss.stages.settings import Decibels, Fraction, Seconds
 
 _STUCK = f32(0.99)
@@ -53,7 +53,7 @@ class SppState(NamedTuple):
     def step(self, frame: Frame) -> None:
         for k in range(len(frame.power)):
             power, noise = frame.power[k], frame.noise_power[k]
-            presence = speech_presence(power / noise, self.speech_snr)
+            presence = speech_presence(bounded_ratio(power, noise), self.speech_snr)
             mean_presence = smooth(self.mean_presence[k], presence, self.presence_smoothing)
             if mean_presence > _STUCK:  # speech that never ends is noise that has risen
                 presence = min(presence, _STUCK)
