@@ -27,8 +27,8 @@ from unhiss.stages import (
 
 CLASSIC = Method(
     noise=Spp(smoothing=0.88),
-    prior=PresenceDirected(smoothing=0.98, speech_smoothing=0.8, min_db=-20, quoted_hop=0.016),
-    gain=Bayesian(beta=0),
+    prior=PresenceDirected(smoothing=0.98, speech_smoothing=0.8, min_db=-16, quoted_hop=0.016),
+    gain=Bayesian(alpha=-0.4, beta=0),
     floor=Fixed(-25, low_cut_hz=70),
 )
 
