@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import signal, special
@@ -35,6 +39,12 @@ def test_layers_match_matrix_products():
     assert out.reshape(128, 16) == pytest.approx(weights @ x + bias[:, None], abs=1e-4)
     layers.apply_dense(layers.dense_layer(weights, bias), x[:, 0].copy(), out)
     assert out[:128] == pytest.approx(weights @ x[:, 0] + bias, abs=0.05)  # bfloat16
+
+
+def test_layers_match_on_a_processor_with_narrow_vectors():
+    test = f"{__file__}::test_layers_match_matrix_products"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
+    assert subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}).returncode == 0
 
 
 @pytest.mark.parametrize(("size", "hop"), [(512, 256), (320, 80), (90, 30)])
