@@ -10,14 +10,14 @@ import json
 from pathlib import Path
 
 import numpy as np
-from transformers import WhisperForConditionalGeneration, WhisperProcessor
+from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
 
 import unhiss
 from benchmarks.quality import pairs
 from unhiss.audio import atomic
 from unhiss.dsp.samples import Floats
 
-_RATE, _WINDOW = 16_000, 30 * 16_000
+_RATE = 16_000
 _SNRS = (None, 15, 5, 0)
 _REDUCTIONS = (6, 12, None)
 
@@ -34,29 +34,27 @@ class Recogniser:
         self._heard = json.loads(self._path.read_text()) if self._path.exists() else {}
 
     def words(self, clips: list[Floats]) -> list[list[str]]:
-        keys = [hashlib.sha256(clip.tobytes()).hexdigest() for clip in clips]
-        if not self._heard.keys() >= set(keys):
-            inputs = self._processor(clips, sampling_rate=_RATE, return_tensors="pt")
-            tokens = self._model.generate(**inputs, language="en", max_new_tokens=140)
-            texts = self._processor.batch_decode(tokens, skip_special_tokens=True)
-            self._heard |= zip(keys, map(self._processor.tokenizer.normalize, texts), strict=True)
+        return [self._text(clip).split() for clip in clips]
+
+    def _text(self, clip: Floats) -> str:
+        if (key := hashlib.sha256(clip.tobytes()).hexdigest()) not in self._heard:
+            inputs = self._processor(clip, sampling_rate=_RATE, return_tensors="pt")
+            most = 10 + 6 * len(clip) // _RATE  # a recogniser that loops would swamp the count
+            tokens = self._model.generate(**inputs, language="en", max_new_tokens=most)
+            text = self._processor.decode(tokens[0], skip_special_tokens=True)
+            self._heard[key] = self._processor.tokenizer.normalize(text)
             with atomic(self._path) as partial:
                 partial.write_text(json.dumps(self._heard))
-        return [self._heard[key].split() for key in keys]
+        return self._heard[key]
 
 
-def passages(data: Path) -> list[tuple[Floats, Floats]]:
-    """Speech joined up to the half minute that Whisper takes, each with a real noise."""
-    dns = pairs(data, "dns")
+def clips_and_noises(data: Path) -> list[tuple[Floats, Floats]]:
+    """Read speech, with the noises of DNS and NOISEX in turn. Joining clips to fill Whisper's half
+    minute would be quicker, but it then skips whole sentences."""
     talkers = [unhiss.read(path)[0] for path in sorted((data / "eval/talkers").glob("*.flac"))]
-    speech = [np.zeros(0, np.float32)]
-    for clip in [clean for clean, _, _ in dns] + talkers:
-        if len(speech[-1]) + len(clip) > _WINDOW:
-            speech.append(clip[:0])
-        speech[-1] = np.concatenate([speech[-1], clip * (0.03 / clip.std())])
-    varied = [(noisy - clean) / (noisy - clean).std() for clean, noisy, _ in dns]
-    noises = [np.concatenate(varied[i : i + 3]) for i in range(0, len(varied), 3)]
+    noises = [noisy - clean for clean, noisy, _ in pairs(data, "dns")]
     noises += [unhiss.read(path)[0] for path in sorted((data / "eval/noisex").glob("*.flac"))]
+    speech = talkers + [clean for clean, _, _ in pairs(data, "dns")]
     return [(clean, noises[i % len(noises)]) for i, clean in enumerate(speech)]
 
 
@@ -71,8 +69,9 @@ def word_errors(reference: list[str], heard: list[str]) -> int:
 
 
 def main(data: Path, cache: Path) -> None:
+    logging.set_verbosity_error()
     cache.mkdir(parents=True, exist_ok=True)
-    scenes = passages(data)
+    scenes = clips_and_noises(data)
     references = Recogniser("whisper-small", cache).words([clean for clean, _ in scenes])
     recogniser, counts = Recogniser("whisper-base", cache), np.array([*map(len, references)])
     draws = np.random.default_rng(0).integers(len(scenes), size=(5000, len(scenes)))

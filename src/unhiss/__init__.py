@@ -14,6 +14,8 @@ from unhiss.measures import mix, score
 from unhiss.separation import separate, separate_file
 from unhiss.snr import estimate_snr
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Enhancer",
     "Method",

@@ -11,7 +11,7 @@ from audio.media import facts, make, packets_of, pictures, sphere_bytes, tags_of
 from cli.recordings import ENVIRONMENT, noisy, save, tree
 from signals import RATE, level_db, si_sdr, speech, white
 
-from unhiss import enhance, read
+from unhiss import __version__, enhance, read
 
 NOISY = noisy(2)
 FLOATS = (NOISY / 32768).astype(np.float32)
@@ -100,7 +100,8 @@ def test_overwrite_may_replace_the_input(unhiss):
         ("a.wav --noise soon", "soon", "--noise takes"),
         ("a.wav --model text.mp3", "text.mp3", "damaged"),
         ("a.wav --jobs 0", "jobs", "1 or more"),
-        ("a.wav --loud", "--loud", "See --help"),
+        ("a.wav -o deep/b.wav", "deep/b.wav", "folder does not exist"),
+        ("a.wav --loud", "--loud", "see --help"),
     ],
 )
 def test_an_error_is_one_line_and_changes_nothing(unhiss, arguments, name, cause):
@@ -131,3 +132,7 @@ def test_one_file_loads_nothing_slow(tmp_path):
     loaded = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=True)
     slow = {"scipy.signal", "matplotlib", "sklearn", "pandas", "distributed", "jinja2", "pystoi"}
     assert "av" in loaded.stdout.split() and slow.isdisjoint(loaded.stdout.split())
+
+
+def test_the_version(unhiss):
+    assert unhiss("--version").out == f"unhiss {__version__}\n"

@@ -2,12 +2,13 @@ import dataclasses
 import os
 import random
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from audio.media import sphere_bytes
-from cli.recordings import noisy, rows_of, save, tree
+from cli.recordings import noisy, rows_of, save, start, tree
 from signals import level_db, white
 
 from unhiss import enhance_file, estimate_snr, read
@@ -86,39 +87,7 @@ def replace_input(_):
 
 
 def upgrade(monkeypatch):
-    monkeypatch.setattr("importlib.metadata.version", lambda name: "99.0")
-    fingerprint.package_digest.cache_clear()
-
-
-@pytest.mark.parametrize(
-    ("change", "options", "cause"),
-    [
-        (None, "--method mmse", "other settings"),
-        (None, "--max-reduction 6", "other settings"),
-        (None, "--set floor.level_db=-11", "other settings"),
-        (None, "--noise 0-0.5", "other settings"),
-        (lambda _: save("noise.wav", white(8000, seed=1)), "", "other settings"),
-        (upgrade, "", "another version"),
-        (replace_input, "", "older or another input"),
-        (lambda _: save("out/a.wav"), "", "not known to be done"),
-        (lambda _: shutil.rmtree("out/.unhiss"), "", "not known to be done"),
-    ],
-)
-def test_a_stale_output_is_neither_done_nor_replaced(
-    enhance, monkeypatch, request, change, options, cause
-):
-    request.addfinalizer(fingerprint.package_digest.cache_clear)
-    save("in/a.wav"), save("noise.wav", white(8000))
-    command = ["in", "-o", "out", "--noise", "noise.wav"]
-    enhance(*command)
-    if change:
-        change(monkeypatch)
-    command += options.split()
-    before, refused = tree("out"), enhance(*command)
-    assert refused.status == 1 and cause in refused.err and "--overwrite" in refused.err
-    assert tree("out") == before
-    assert enhance(*command, "--overwrite").status == 0
-    assert summary(enhance(*command)) == "1 skipped."
+    monkeypatch.setattr(fingerprint, "package_digest", lambda: "newer")
 
 
 def test_weights_count_by_their_content(tmp_path, monkeypatch):
@@ -218,6 +187,22 @@ def test_the_csv_has_the_snr_before_and_after(enhance, monkeypatch):
     monkeypatch.setattr(enhancing, "_snr", None)  # the receipts have them
     enhance("in", "-o", "out", "--csv", "again.csv")
     assert rows_of("again.csv") == skipped
+
+
+def test_a_second_run_replaces_its_own_csv_and_no_other(enhance):
+    save("in/a.wav")
+    enhance("in", "-o", "out", "--csv", "log.csv")
+    save("in/b.wav")
+    assert enhance("in", "-o", "out", "--csv", "log.csv").status == 0
+    assert "already exists" in enhance("in", "-o", "elsewhere", "--csv", "log.csv").err
+    assert [row["outcome"] for row in rows_of("log.csv")] == ["skipped", "enhanced"]
+
+
+def test_a_list_from_a_pipe(enhance):
+    save("a.wav"), save("b.wav")
+    process = start("enhance", "--list", "-", "-o", "out", "-j", "1", stdin=subprocess.PIPE)
+    process.communicate(b"a.wav\nb.wav\n")
+    assert (process.returncode, list(tree("out"))) == (0, ["a.wav", "b.wav"])
 
 
 def test_a_bug_or_a_locked_folder_fails_alone(enhance, corpus, monkeypatch):

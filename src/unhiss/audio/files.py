@@ -24,6 +24,8 @@ def atomic(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
     """
     with os_errors(path, "written"):
         final = Path(os.path.realpath(path))  # a link keeps pointing at the file
+        if not final.parent.exists():
+            raise FileError(f"{path}: cannot be written: its folder does not exist")
         check_replaceable(path, overwrite)
         partial = final.with_name(f".unhiss-{name_digest(final)}-{os.urandom(6).hex()}.part")
         try:

@@ -78,7 +78,9 @@ def rewrite(
             if path != Path(target):
                 notes.append(f"That format cannot be written, so the result is {path.name}.")
             if not overwrite and _same_file(source, path):
-                raise FileError(f"{path}: is the input; choose another name, or pass --overwrite")
+                raise FileError(
+                    f"{path}: is the input; choose another name, or lose it with --overwrite"
+                )
             sink = cleanup.enter_context(atomic(path, overwrite=overwrite))
             cleanup.callback(reader.__exit__)  # Windows cannot replace a file that is open
         else:

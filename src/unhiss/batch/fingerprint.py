@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import importlib.metadata
 import json
 import os
 import stat
@@ -25,14 +24,10 @@ def file_digest(path: PathLike) -> str:
 
 @functools.cache
 def package_digest() -> str:
-    """The version, the code and the shipped models: two builds of one version may differ."""
+    """The code and the shipped models: two builds of one version may differ."""
     package = Path(__file__).parent.parent
     files = (path for path in package.rglob("[!.]*") if path.suffix in (".py", ".npz"))
-    try:
-        version = importlib.metadata.version("unhiss")
-    except importlib.metadata.PackageNotFoundError:  # run from its sources
-        version = None
-    return _digest([version, sorted(map(file_digest, files))])
+    return _digest(sorted(map(file_digest, files)))
 
 
 def settings_digest(settings: dict[str, Any]) -> str:

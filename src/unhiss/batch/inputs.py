@@ -111,9 +111,18 @@ class Inputs:
 
 
 def read_list(path: PathLike) -> list[str]:
-    """The paths in a UTF-8 text file, one a line."""
-    with os_errors(path, "read"):
-        text = Path(path).read_text("utf-8-sig", "surrogateescape")
+    """The paths in a UTF-8 text file, or in standard input for `-`, one a line."""
+    is_piped = str(path) == "-"
+    with (
+        os_errors(path, "read"),
+        open(
+            0 if is_piped else path,
+            encoding="utf-8-sig",
+            errors="surrogateescape",
+            closefd=not is_piped,
+        ) as file,
+    ):
+        text = file.read()
     if "\0" in text:
         raise FileError(f"{path}: is not a list of paths; save it as UTF-8 text, one a line")
     return [name for line in text.split("\n") if (name := line.strip().strip('"'))]

@@ -1,8 +1,9 @@
 """CSV files in which users' text stays text."""
 
 import csv
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from unhiss.audio.files import PathLike, atomic
 
@@ -25,6 +26,25 @@ def csv_writer(
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(_cell, columns))
         yield lambda row: writer.writerow(_cell(row.get(column)) for column in columns)
+
+
+def would_be_rewritten(
+    path: Path, columns: Sequence[str], keys: Iterable[Sequence[object]]
+) -> bool:
+    """Whether `path` is a table of these `columns` whose every row starts with one of `keys`, in
+    its first two cells. A row with only a first cell has nothing to lose."""
+    if not path.is_file():
+        return False
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            rows = csv.reader(file)
+            if next(rows, None) != list(columns):
+                return False
+            left = {tuple(row[:2]) for row in rows if any(row[1:2])}
+    except (OSError, ValueError, csv.Error):
+        return False
+    left.difference_update(tuple(map(_cell, key)) for key in keys)
+    return not left
 
 
 def _cell(value: object) -> object:

@@ -5,17 +5,17 @@ import os
 import signal
 import sys
 import warnings
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+from unhiss import __version__
 from unhiss.audio.files import refused
 from unhiss.cli import enhance, listen, methods, mix, score, separate, snr, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 
 app = typer.Typer(
-    help="Take the noise out of speech, separate talkers, estimate SNR and score quality.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -34,6 +34,21 @@ app.command()(listen.mos)
 app.command()(methods.methods)
 
 
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        print("unhiss", __version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Take the noise out of speech, separate talkers, estimate SNR and score quality."""
+
+
 def main() -> NoReturn:
     """Run the command. Whatever bad input causes ends in one line and a non-zero status."""
     gc.set_threshold(50_000)  # Numba makes many objects that last, and each sweep visits them all
@@ -48,7 +63,7 @@ def main() -> NoReturn:
     except UnhissError as error:
         _fail(str(error), 1)
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", 2)
+        _fail(f"{error.format_message().rstrip('.')}; see --help", 2)
     except MemoryError:
         _fail("out of memory", 1)
     except BrokenPipeError:

@@ -12,6 +12,7 @@ from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm
 from unhiss.batch.enhancing import Enhancement, tidying
 from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.batch.mirror import Mirror, beside
+from unhiss.batch.tables import would_be_rewritten
 from unhiss.batch.workers import Workers
 from unhiss.cli import options, reporting
 from unhiss.cli.console import binary_pipe, printable, progress_bar, say
@@ -113,7 +114,9 @@ def _enhance_many(
     jobs = (
         [FileJob(source, output_path(source, _target(paths[0], output)))] if is_one_file else mirror
     )
-    with page as shown, Run(_COLUMNS, csv, overwrite=enhancement.overwrite) as run:
+    pairs = ((job.path, job.partner) for job in jobs)
+    may_replace = enhancement.overwrite or bool(csv and would_be_rewritten(csv, _COLUMNS, pairs))
+    with page as shown, Run(_COLUMNS, csv, overwrite=may_replace) as run:
         reporting.add_sample(shown, inputs, jobs, enhancement)
         for job, outcome in tidying(run.map("Enhancing", enhancement, jobs, workers)):
             for note in outcome.notes:

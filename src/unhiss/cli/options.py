@@ -14,7 +14,7 @@ from unhiss.errors import FileError, SettingError
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
 ListFile = Annotated[
     Path | None,
-    typer.Option("--list", metavar="FILE", help="A text file of further inputs, one a line."),
+    typer.Option("--list", metavar="FILE|-", help="Text that names further inputs, one a line."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line and file.")]
 Csv = Annotated[

@@ -24,7 +24,7 @@ _DENOISE: dict[str, Denoise] = {"after": "after", "before": "before", "none": No
 
 def separate(
     source: Annotated[
-        Path, typer.Argument(metavar="INPUT", help="A recording with a channel for each talker.")
+        Path, typer.Argument(metavar="INPUT", help="A channel for each microphone, two or more.")
     ],
     output: Annotated[
         Path | None,
@@ -42,7 +42,7 @@ def separate(
     report: reporting.Option = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write each talker to a file of their own, the loudest first."""
+    """Write each talker to a file, the loudest first."""
     if denoise.lower() not in _DENOISE:
         raise unknown_name("time to denoise", denoise, _DENOISE)
     page = reporting.page(report, overwrite, method, folder=output)
@@ -66,12 +66,12 @@ def separate(
 
 def score_separation(
     references: Annotated[
-        Path, typer.Argument(help="A folder with a file for each talker, or a file with a channel.")
+        Path, typer.Argument(help="A folder with a file a talker, or a file with a channel each.")
     ],
     estimates: Annotated[Path, typer.Argument(help="The same, in any order.")],
     as_json: Json = False,
 ) -> None:
-    """SDR, SIR and SAR of separated talkers, under the best pairing."""
+    """Score separated talkers, under the best pairing."""
     pairs = score_sets(references, estimates)
     if as_json:
         print(*(json.dumps(pair._asdict()) for pair in pairs), sep="\n")

@@ -49,7 +49,7 @@ def snr(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Estimate the SNR of speech, with a 90 % interval and no reference."""
+    """Estimate the SNR of speech, with no reference."""
     from unhiss.batch.inputs import Inputs
     from unhiss.batch.workers import Workers
     from unhiss.cli.corpus import Run
@@ -109,7 +109,7 @@ def train_snr(
     seed: int = Recipe.seed,
     overwrite: Overwrite = False,
 ) -> None:
-    """Train an SNR classifier on your own speech and noise, for snr --model."""
+    """Train an SNR classifier on your own speech and noise."""
     from unhiss.snr.fitting import train_classifier
     from unhiss.snr.material import read_sample
 

@@ -21,7 +21,7 @@ def study(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER")],
     data: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Where the recordings are. By default, by the file."),
+        typer.Option(metavar="FOLDER", help="Holds the recordings. By default, the file's own."),
     ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

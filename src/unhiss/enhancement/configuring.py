@@ -89,8 +89,8 @@ def _stage(name: str, bases: tuple[type[Settings], ...], key: str) -> type[Setti
         sys.path.append(here)
     try:
         kind = getattr(importlib.import_module(module), attribute)
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise SettingError(f"{key}: cannot load {name!r} from this folder: {error}") from error
+    except Exception as error:  # the user's module may raise anything
+        raise SettingError(f"{key}: cannot load {name!r} from this folder: {error!r}") from error
     if not isinstance(kind, type) or not issubclass(kind, bases):
         raise SettingError(f"{key}: {name} must be a subclass of {bases[0].__name__}")
     return kind
