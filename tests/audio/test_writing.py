@@ -59,7 +59,7 @@ def test_what_cannot_be_written_is_an_error_and_leaves_nothing(tmp_path):
         write(tmp_path / "a.mp3", sweep(1, 16_000, 3), 16_000)
     with pytest.raises(FileError, match="names no format"):
         write(tmp_path / "a.txt", AUDIO, 16_000)
-    with pytest.raises(FileError, match="cannot be written: no such"):
+    with pytest.raises(FileError, match="folder does not exist"):
         write(tmp_path / "missing" / "a.wav", AUDIO, 16_000)
     with pytest.raises(AudioError, match="NaN"), Writer(tmp_path / "a.wav", 16_000, 1) as writer:
         writer.write([0.0, np.nan])

@@ -90,6 +90,34 @@ def upgrade(monkeypatch):
     monkeypatch.setattr(fingerprint, "package_digest", lambda: "newer")
 
 
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (None, "--method mmse", "other settings"),
+        (None, "--max-reduction 6", "other settings"),
+        (None, "--set floor.level_db=-11", "other settings"),
+        (None, "--noise 0-0.5", "other settings"),
+        (lambda _: save("noise.wav", white(8000, seed=1)), "", "other settings"),
+        (upgrade, "", "another version"),
+        (replace_input, "", "older or another input"),
+        (lambda _: save("out/a.wav"), "", "not known to be done"),
+        (lambda _: shutil.rmtree("out/.unhiss"), "", "not known to be done"),
+    ],
+)
+def test_a_stale_output_is_neither_done_nor_replaced(enhance, monkeypatch, change, options, cause):
+    save("in/a.wav"), save("noise.wav", white(8000))
+    command = ["in", "-o", "out", "--noise", "noise.wav"]
+    enhance(*command)
+    if change:
+        change(monkeypatch)
+    command += options.split()
+    before, refused = tree("out"), enhance(*command)
+    assert refused.status == 1 and cause in refused.err and "--overwrite" in refused.err
+    assert tree("out") == before
+    assert enhance(*command, "--overwrite").status == 0
+    assert summary(enhance(*command)) == "1 skipped."
+
+
 def test_weights_count_by_their_content(tmp_path, monkeypatch):
     weights = tmp_path / "weights.npz"
     monkeypatch.setattr(fingerprint, "__file__", str(tmp_path / "batch/fingerprint.py"))
