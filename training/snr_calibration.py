@@ -131,13 +131,13 @@ def main(
     data: Annotated[Path, typer.Argument(exists=True, help="Holds speech/, noise/ and rooms/.")],
     cache: Annotated[Path, typer.Option(help="The decoded corpus, as training keeps it.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = SHIPPED,
-    count: Annotated[int, typer.Option(min=100, help="Scenes; a third are held out.")] = 1800,
+    count: Annotated[int, typer.Option(min=100, help="Scenes; a fifth are held out.")] = 7500,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Calibrate the SNR estimator for the enhancer as it is now."""
     corpus = load_corpus([data / "speech"], [data / "noise"], [data / "rooms"], cache)
     known, unknown = (scenes(side, data / "speech", seed) for side in corpus.split())
-    learning, held_out = measure(known, count - count // 3), measure(unknown, count // 3)
+    learning, held_out = measure(known, count - count // 5), measure(unknown, count // 5)
     calibration = fit(learning, held_out, seed)
     calibration.save(output, CREDITS)
     print(report(calibration, held_out))
