@@ -28,7 +28,7 @@ def page(browser):
     """A tab. A script error or a request to the network fails the test."""
     context = browser.new_context(viewport={"width": 1100, "height": 900})
     page, faults = context.new_page(), []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda event: faults.append(event))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("request", lambda r: r.url.startswith(("file:", "data:", "blob:")) or faults.append(r))
     yield page
