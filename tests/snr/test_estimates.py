@@ -10,9 +10,11 @@ from scipy.signal import lfilter
 from signals import RATE
 
 import unhiss
+from training.snr_calibration import fingerprint
 from unhiss import estimate_snr
 from unhiss.audio import resample
 from unhiss.snr import METHODS, SnrMeter, estimate_snr_file
+from unhiss.snr.calibration import shipped_calibration
 
 every_method = pytest.mark.parametrize("method", METHODS)
 
@@ -20,6 +22,12 @@ every_method = pytest.mark.parametrize("method", METHODS)
 def noisy(snr_db=10, seconds=5, rate=RATE):
     speech = signals.speech(seconds, rate)
     return unhiss.mix(speech, signals.white(len(speech)), snr_db)
+
+
+def test_the_calibration_is_for_this_enhancer():
+    assert fingerprint() == pytest.approx(shipped_calibration().fingerprint, abs=0.003), (
+        "The default enhancer has changed: run `python -m training.snr_calibration`."
+    )
 
 
 @pytest.mark.parametrize("method, error", [("auto", 1.5), ("vq", 3), ("gmm", 3), ("wada", 5)])
