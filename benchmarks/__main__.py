@@ -46,8 +46,10 @@ if arguments.only in (None, "harm"):
 
 if arguments.only in (None, "speed"):
     header("Times real time", "16 kHz", "48 kHz")
-    recordings = {rate: speed.recording(arguments.data, rate) for rate in (16_000, 48_000)}
-    for name, denoise in denoisers.items():
-        if name != "none":
-            figures = (speed.times_real_time(denoise, x, rate) for rate, x in recordings.items())
-            row(name, *(f"{figure:.0f}" for figure in figures))
+    denoisers.pop("none", None)
+    columns = [
+        speed.times_real_time(denoisers, speed.recording(arguments.data, rate), rate)
+        for rate in (16_000, 48_000)
+    ]
+    for name in denoisers:
+        row(name, *(f"{column[name]:.0f}" for column in columns))

@@ -11,7 +11,7 @@ from unhiss.audio import resample
 from unhiss.dsp.samples import Floats
 
 _SECONDS = 60
-_ENOUGH_SECONDS = 1.0
+_ROUNDS, _SECONDS_A_TURN = 6, 0.2
 
 
 def recording(data: Path, rate: int) -> Floats:
@@ -21,12 +21,15 @@ def recording(data: Path, rate: int) -> Floats:
     return audio + 1e-3 * np.random.default_rng(0).standard_normal(len(audio), np.float32)
 
 
-def times_real_time(denoise: Denoiser, audio: Floats, rate: int) -> float:
-    """The best of as many runs as fit in a second, after a short one that loads and compiles."""
-    denoise(audio[: 4 * rate], rate)
-    durations: list[float] = []
-    while sum(durations) < _ENOUGH_SECONDS:
-        start = time.process_time()
-        denoise(audio, rate)
-        durations.append(time.process_time() - start)
-    return len(audio) / rate / min(durations)
+def times_real_time(denoisers: dict[str, Denoiser], audio: Floats, rate: int) -> dict[str, float]:
+    """The best run of each. They take turns, since a shared machine's speed drifts."""
+    for denoise in denoisers.values():
+        denoise(audio[: 4 * rate], rate)  # loads and compiles
+    best = dict.fromkeys(denoisers, np.inf)
+    for _ in range(_ROUNDS):
+        for name, denoise in denoisers.items():
+            end = time.process_time() + _SECONDS_A_TURN
+            while (start := time.process_time()) < end:
+                denoise(audio, rate)
+                best[name] = min(best[name], time.process_time() - start)
+    return {name: len(audio) / rate / seconds for name, seconds in best.items()}
