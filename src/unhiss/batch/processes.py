@@ -68,10 +68,6 @@ def _worker_inheritance() -> Iterator[None]:
 def _follow(lifeline: Connection) -> None:
     """End this worker when the lifeline closes, as it does even if the parent is killed."""
 
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: None)  # a second signal would cut tidying short
-        sys.exit(1)
-
     def watch() -> None:
         wait([lifeline])
         os.kill(os.getpid(), signal.SIGTERM)
@@ -79,12 +75,20 @@ def _follow(lifeline: Connection) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, stop)
     threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(function: Callable[..., Result], *arguments: Any) -> Result:
+    """A job in hand is stopped by an exception, so it can tidy up; an idle worker just ends."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: None)  # a second signal would cut tidying short
+        sys.exit(1)
+
     try:
+        signal.signal(signal.SIGTERM, stop)
         return function(*arguments)
     except SystemExit:
         os._exit(1)  # the executor would catch it and go on to the next job
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
