@@ -97,11 +97,7 @@ def test_two_processes_give_the_same_rows(unhiss):
     for name in "abc":
         save(f"c/{name}.wav", CLEAN), save(f"p/{name}.wav", np.roll(NOISY, ord(name)))
     one, two = (unhiss("score", "c", "p", "--json", "--measures", "snr", "-j", n) for n in "12")
-    assert one.err == two.err and one.err.count("late") == 3
-    # BLAS adds in an order that depends on its threads, and a worker has one.
-    rows = [[*map(json.loads, run.out.splitlines())] for run in (one, two)]
-    snrs = [[row.pop("snr") for row in table] for table in rows]
-    assert rows[0] == rows[1] and snrs[0] == pytest.approx(snrs[1], rel=1e-9)
+    assert one == two and one.err.count("late") == 3
 
 
 @pytest.mark.parametrize(

@@ -70,9 +70,7 @@ def test_the_command_on_two_processes_gives_the_same_rows(finished, data, tmp_pa
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == str(tmp_path / "index.html")
     assert "48 of 48 jobs done" in done.stderr
-    # BLAS adds in an order that depends on its threads, and a worker has one.
-    tables = (pd.read_csv(folder / "results.csv") for folder in (tmp_path, finished / "out"))
-    pd.testing.assert_frame_equal(*tables, rtol=1e-9)
+    assert (tmp_path / "results.csv").read_bytes() == (finished / "out/results.csv").read_bytes()
 
 
 def test_the_seed_chooses_the_noise(data, tmp_path):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from unhiss.measures.signals import Signal, blocks, energy
+from unhiss.measures.signals import Signal, blocks, dot, energy
 
 LIMIT_DB = 120.0  # keeps a perfect or an empty result finite; rounding takes over soon after
 
@@ -30,7 +30,7 @@ def si_sdr(clean: Signal, processed: Signal) -> float:
     sums = np.zeros(3)
     for x, y in zip(blocks(clean), blocks(processed), strict=True):
         x, y = x - clean_mean, y - processed_mean
-        sums += x @ x, x @ y, y @ y
+        sums += dot(x, x), dot(x, y), dot(y, y)
     clean_energy, product, processed_energy = sums
     target = product**2 / clean_energy
     return ratio_db(target, processed_energy - target)

@@ -56,9 +56,14 @@ def blocks(signal: Signal, length: int = BLOCK_SAMPLES, overlap: int = 0) -> Ite
         yield np.asarray(signal[start : start + length + overlap], dtype=np.float64)
 
 
+def dot(x: Doubles, y: Doubles) -> float:
+    """Without BLAS, whose last digits depend on how many threads it has."""
+    return float(np.einsum("i,i", x.ravel(), y.ravel()))
+
+
 def energy(signal: Signal) -> float:
     """The sum of squares over all samples and channels."""
-    return sum(float(np.vdot(block, block)) for block in blocks(signal))
+    return sum(dot(block, block) for block in blocks(signal))
 
 
 def energy_envelope(signal: Signal, step: int) -> Doubles:
