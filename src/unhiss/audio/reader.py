@@ -45,14 +45,14 @@ class Reader:
         with os_errors(self.name, "read"):
             yield from self.source.blocks()
 
-    def opening(self, seconds: float) -> Floats:
-        """The first `seconds` as `(samples, channels)`. What lies beyond is not decoded."""
-        blocks, wanted = [np.zeros((0, self.channels), np.float32)], round(seconds * self.rate)
+    def opening(self, seconds: float) -> Iterator[Floats]:
+        """At least one block, up to `seconds` in all. What lies beyond is not decoded."""
+        yield np.zeros((0, self.channels), np.float32)
+        wanted = round(seconds * self.rate)
         for block in self.blocks():
-            blocks.append(block[:wanted])
+            yield block[:wanted]
             if (wanted := wanted - len(block)) <= 0:
-                break
-        return np.concatenate(blocks)
+                return
 
     def __enter__(self) -> Self:
         return self

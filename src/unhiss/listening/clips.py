@@ -79,7 +79,7 @@ def loudest_channel(sound: Floats) -> Floats:
 
 def _opening(file: Path) -> tuple[Floats, int, bool]:
     with audio.Reader(file) as reader:
-        sound, most = reader.opening(MAX_SECONDS + 1), MAX_SECONDS * reader.rate
+        sound, most = np.concatenate([*reader.opening(MAX_SECONDS + 1)]), MAX_SECONDS * reader.rate
     if len(sound) < reader.rate / 10:
         raise FileError(f"{file}: is under 0.1 s long, too short to rate; take it out")
     return sound[:most], reader.rate, len(sound) > most

@@ -16,7 +16,8 @@ _LEAST_SECONDS_A_FILE = 10
 def read_start(path: Path, seconds: float, rate: int) -> Floats:
     """The first `seconds` of a file, in mono at `rate` hertz."""
     with audio.Reader(path) as reader:
-        return audio.resample(reader.opening(seconds).mean(axis=1), reader.rate, rate)
+        mono = np.concatenate([block.mean(axis=1) for block in reader.opening(seconds)])
+    return audio.resample(mono, reader.rate, rate)
 
 
 def read_sample(paths: Sequence[Path], seed: int) -> Iterator[Floats]:
