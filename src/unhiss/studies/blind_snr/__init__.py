@@ -68,8 +68,8 @@ class BlindSnr(Study):
     def report(self, rows: DataFrame, data: Path) -> Report:
         features = self.features
         facts = {
-            "Features": f"{features.name} of order {features.order}",
+            "Features, order": f"{features.name} {features.order}",
             "Pre-emphasis": features.emphasis,
-            "Models": f"{self.codewords} codewords or {self.gaussians} Gaussians",
+            "Codewords / Gaussians": f"{self.codewords} / {self.gaussians}",
         }
         return report(rows, facts, self.sparseness)
