@@ -52,9 +52,10 @@ def clips_and_noises(data: Path) -> list[tuple[Floats, Floats]]:
     """Read speech, with the noises of DNS and NOISEX in turn. Joining clips to fill Whisper's half
     minute would be quicker, but it then skips whole sentences."""
     talkers = [unhiss.read(path)[0] for path in sorted((data / "eval/talkers").glob("*.flac"))]
-    noises = [noisy - clean for clean, noisy, _ in pairs(data, "dns")]
+    dns = pairs(data, "dns")
+    noises = [noisy - clean for clean, noisy, _ in dns]
     noises += [unhiss.read(path)[0] for path in sorted((data / "eval/noisex").glob("*.flac"))]
-    speech = talkers + [clean for clean, _, _ in pairs(data, "dns")]
+    speech = talkers + [clean for clean, _, _ in dns]
     return [(clean, noises[i % len(noises)]) for i, clean in enumerate(speech)]
 
 

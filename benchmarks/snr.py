@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from unhiss.studies.blind_snr.jobs import pairs, read_pair
 Case = tuple[Floats, int, float]  # noisy speech, its rate and its true SNR
 
 _CLIPPED_SHARE = 0.03
-_SPEED_ROUNDS = 7
 
 
 def in_white_noise(folder: Path, rate: int) -> Iterator[Case]:
@@ -46,17 +44,6 @@ def summary(cases: list[Case], method: str) -> str:
     return f"{error:.2f} ({bias:+.1f}) / {held:.0%} / {np.median(high - low):.1f}"
 
 
-def times_real_time(audio: Floats, rate: int, methods: list[str]) -> list[float]:
-    """Of `enhance` and each method: the best of several rounds, in which they take turns."""
-    calls = [unhiss.enhance, *(functools.partial(unhiss.estimate_snr, method=m) for m in methods)]
-    durations = np.zeros((_SPEED_ROUNDS, len(calls)))
-    for turn, column in np.ndindex(durations.shape):
-        start = time.process_time()
-        calls[column](audio, rate)
-        durations[turn, column] = time.process_time() - start
-    return list(len(audio) / rate / durations.min(axis=0))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.snr", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds eval/")
@@ -76,8 +63,11 @@ def main() -> None:
         print("|", name, "|", len(cases), "|", " | ".join(summary(cases, m) for m in methods), "|")
     print("\n| Times real time | enhance |", " | ".join(methods), "|")
     print("|---" * (len(methods) + 2) + "|")
+    calls = {"enhance": unhiss.enhance}
+    calls |= {name: functools.partial(unhiss.estimate_snr, method=name) for name in methods}
     for khz in (16, 48):
-        figures = times_real_time(speed.recording(data, 1000 * khz), 1000 * khz, methods)
+        audio = speed.recording(data, 1000 * khz)
+        figures = speed.times_real_time(calls, audio, 1000 * khz).values()
         print(f"| {khz} kHz |", " | ".join(f"{figure:.0f}" for figure in figures), "|")
 
 

@@ -1,11 +1,11 @@
 """Times real time on one core, by the processor's time, so that other work matters little."""
 
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.peers import Denoiser
 from benchmarks.quality import pairs
 from unhiss.audio import resample
 from unhiss.dsp.samples import Floats
@@ -21,15 +21,17 @@ def recording(data: Path, rate: int) -> Floats:
     return audio + 1e-3 * np.random.default_rng(0).standard_normal(len(audio), np.float32)
 
 
-def times_real_time(denoisers: dict[str, Denoiser], audio: Floats, rate: int) -> dict[str, float]:
+def times_real_time(
+    calls: Mapping[str, Callable[[Floats, int], object]], audio: Floats, rate: int
+) -> dict[str, float]:
     """The best run of each. They take turns, since a shared machine's speed drifts."""
-    for denoise in denoisers.values():
-        denoise(audio[: 4 * rate], rate)  # loads and compiles
-    best = dict.fromkeys(denoisers, np.inf)
+    for call in calls.values():
+        call(audio[: 4 * rate], rate)  # loads and compiles
+    best = dict.fromkeys(calls, np.inf)
     for _ in range(_ROUNDS):
-        for name, denoise in denoisers.items():
+        for name, call in calls.items():
             end = time.process_time() + _SECONDS_A_TURN
             while (start := time.process_time()) < end:
-                denoise(audio, rate)
+                call(audio, rate)
                 best[name] = min(best[name], time.process_time() - start)
     return {name: len(audio) / rate / seconds for name, seconds in best.items()}
