@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parent.parent / "src/unhiss"
 LAYERS = [
     *("__main__", "cli", "__init__", "studies", "listening", "batch", "report", "separation"),
     *("snr", "pages", "enhancement", "measures", "stages", "storage", "audio", "dsp"),
-    *("cores", "errors"),
+    *("paths", "cores", "errors"),
 ]
 
 

@@ -8,8 +8,8 @@ import typer
 
 from training.corpus import load_corpus
 from training.run import Plan, train
-from unhiss.audio.files import os_errors
 from unhiss.errors import UnhissError
+from unhiss.paths import os_errors
 from unhiss.stages.weights import SHIPPED, load_weights
 
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from unhiss import enhance
 from unhiss.audio import MEDIA_EXTENSIONS, atomic, read, resample
-from unhiss.audio.files import os_errors
 from unhiss.dsp.samples import Floats, from_float
 from unhiss.enhancement.method import Method
 from unhiss.errors import FileError
+from unhiss.paths import os_errors
 from unhiss.stages import Bayesian, DecisionDirected, Fixed, Spp
 
 WIDE_RATE, FULL_RATE = 16_000, 40_000

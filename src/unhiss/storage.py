@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.audio.files import PathLike, atomic, os_errors
 from unhiss.errors import FileError
+from unhiss.paths import PathLike, atomic, os_errors
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -7,9 +7,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 from unhiss.audio.arrays import read, write
-from unhiss.audio.files import atomic
 from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm
 from unhiss.audio.resampling import resample
+from unhiss.paths import atomic
 
 if TYPE_CHECKING:
     from unhiss.audio.reader import Reader

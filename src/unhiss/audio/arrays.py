@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import Floats, as_samples
+from unhiss.paths import PathLike
 
 
 def read(path: PathLike) -> tuple[Floats, int]:

@@ -15,10 +15,10 @@ from av.audio.frame import format_dtypes
 from av.container import OutputContainer
 
 from unhiss.audio.encoding import Encoding
-from unhiss.audio.files import refused
 from unhiss.audio.formats import Format
 from unhiss.dsp.samples import Audio, from_float, to_float
 from unhiss.errors import FileError
+from unhiss.paths import refused
 
 _FRAME_SAMPLES = 2**16
 _MUXER_OPTIONS = {"wav": {"rf64": "auto"}, "aiff": {"write_id3v2": "1"}}

@@ -9,10 +9,10 @@ from typing import BinaryIO, Self
 import numpy as np
 
 from unhiss.audio.container import ContainerSource
-from unhiss.audio.files import PathLike, os_errors
 from unhiss.audio.formats import RawPcm
 from unhiss.audio.pipe import PipeSource
 from unhiss.dsp.samples import Floats
+from unhiss.paths import PathLike, os_errors
 
 
 class Reader:

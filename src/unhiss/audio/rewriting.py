@@ -12,7 +12,6 @@ from unhiss.audio.companions import Companions
 from unhiss.audio.container import ContainerSource
 from unhiss.audio.encoder import Encoder, Output, open_output, write_errors
 from unhiss.audio.encoding import Encoding, choose_encoding
-from unhiss.audio.files import PathLike, atomic, os_errors
 from unhiss.audio.formats import (
     FORMATS,
     MEDIA_EXTENSIONS,
@@ -28,6 +27,7 @@ from unhiss.audio.source import Sound
 from unhiss.cores import usable_cores
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
+from unhiss.paths import PathLike, atomic, os_errors
 
 _SECONDS_WORTH_THREADS = 20
 

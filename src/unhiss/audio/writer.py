@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from unhiss.audio.encoder import Encoder, open_output
 from unhiss.audio.encoding import choose_encoding
-from unhiss.audio.files import PathLike, atomic
 from unhiss.audio.formats import named_format
 from unhiss.audio.source import Sound
 from unhiss.dsp.samples import as_samples, check_channels, check_rate
+from unhiss.paths import PathLike, atomic
 
 
 class Writer:

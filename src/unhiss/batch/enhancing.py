@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from unhiss import audio
-from unhiss.audio.files import name_digest, os_errors, remove_partials
 from unhiss.audio.formats import READ_ONLY
 from unhiss.batch.fingerprint import package_digest, settings_digest
 from unhiss.batch.inputs import FileJob
@@ -17,6 +16,7 @@ from unhiss.enhancement.files import file_filter
 from unhiss.enhancement.live import Enhancer
 from unhiss.enhancement.method import Method
 from unhiss.errors import AudioError, FileError
+from unhiss.paths import name_digest, os_errors, remove_partials
 
 _REHEARSAL_RATE = 16_000
 

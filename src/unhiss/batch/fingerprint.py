@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from unhiss.audio.files import PathLike, os_errors
 from unhiss.errors import FileError
+from unhiss.paths import PathLike, os_errors
 
 
 def file_digest(path: PathLike) -> str:

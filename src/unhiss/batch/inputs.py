@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from unhiss.audio.files import PathLike, os_errors, refused
 from unhiss.audio.formats import MEDIA_EXTENSIONS
 from unhiss.errors import FileError
+from unhiss.paths import PathLike, os_errors, refused
 
 
 @dataclass(frozen=True)

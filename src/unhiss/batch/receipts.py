@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from unhiss.audio.files import name_digest, os_errors
 from unhiss.batch.fingerprint import file_digest
 from unhiss.batch.inputs import absolute
 from unhiss.errors import FileError
+from unhiss.paths import name_digest, os_errors
 
 RECEIPTS = ".unhiss"
 _VERSION = 1

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from unhiss.audio.files import PathLike, atomic
+from unhiss.paths import PathLike, atomic
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -10,10 +10,10 @@ from typing import Annotated, NoReturn
 import typer
 
 from unhiss import __version__
-from unhiss.audio.files import refused
 from unhiss.cli import enhance, listen, methods, mix, score, separate, snr, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
+from unhiss.paths import refused
 
 app = typer.Typer(
     add_completion=False,

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from unhiss.audio.files import os_errors
 from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm
 from unhiss.batch.enhancing import Enhancement, tidying
 from unhiss.batch.inputs import FileJob, Inputs
@@ -18,6 +17,7 @@ from unhiss.cli import options, reporting
 from unhiss.cli.console import binary_pipe, printable, progress_bar, say
 from unhiss.cli.corpus import Run
 from unhiss.errors import FileError, SettingError
+from unhiss.paths import os_errors
 
 PIPE = "-"
 _SNRS = ("snr_before_db", "snr_after_db")

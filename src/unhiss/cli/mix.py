@@ -7,11 +7,11 @@ import numpy as np
 import typer
 
 from unhiss import audio, measures
-from unhiss.audio.files import check_replaceable
 from unhiss.audio.formats import named_format
 from unhiss.cli.console import printable, say
 from unhiss.cli.options import Overwrite
 from unhiss.errors import AudioError, FileError
+from unhiss.paths import check_replaceable
 
 
 def mix(

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from unhiss.audio.files import os_errors
 from unhiss.batch.enhancing import Enhancement
 from unhiss.batch.inputs import FileJob, Inputs, absolute
 from unhiss.cli.console import progress_bar, say
 from unhiss.enhancement.files import enhance_file, file_filter
+from unhiss.paths import os_errors
 
 if TYPE_CHECKING:
     from unhiss.audio import Written

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from unhiss.audio.files import check_replaceable
 from unhiss.cli.console import binary_pipe, print_table, printable, say
 from unhiss.cli.options import Csv, Jobs, Json, ListFile, Overwrite, Scheduler, paths_from
 from unhiss.errors import FileError, SettingError
+from unhiss.paths import check_replaceable
 from unhiss.snr import LpFeatures, Recipe, SnrClassifier, SnrEstimate, estimate_snr_file
 from unhiss.snr.classifier import Decision, Kind
 from unhiss.snr.features import RATE, FeatureName

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from unhiss import audio
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import Floats
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.look_ahead import LookAhead
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.noise_sample import Noise, noise_samples
 from unhiss.enhancement.pipeline import Pipeline
+from unhiss.paths import PathLike
 
 if TYPE_CHECKING:
     from unhiss.audio import Filter, Written

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.audio import resample
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import Floats, as_samples
 from unhiss.errors import SettingError
+from unhiss.paths import PathLike
 
 Noise = ArrayLike | PathLike | tuple[float, float]
 

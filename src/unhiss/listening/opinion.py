@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from unhiss.audio.files import PathLike
 from unhiss.errors import FileError
 from unhiss.listening.records import SCALE, Key, Ratings
+from unhiss.paths import PathLike
 
 _CONFIDENCE = 0.95
 

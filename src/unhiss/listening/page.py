@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from unhiss.audio.files import PathLike, atomic
 from unhiss.errors import FileError, SettingError
 from unhiss.listening.clips import MAX_SECONDS, dithered_wav, levelled_versions, match_clips
 from unhiss.listening.records import RATINGS_FORMAT, SCALE, VERSION, Key
+from unhiss.paths import PathLike, atomic
 
 DEFAULT_CLIPS = 12
 MAX_SYSTEMS = 9

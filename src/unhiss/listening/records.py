@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from unhiss.audio.files import os_errors
 from unhiss.errors import FileError
+from unhiss.paths import os_errors
 
 KEY_FORMAT = "unhiss listening key"
 RATINGS_FORMAT = "unhiss ratings"

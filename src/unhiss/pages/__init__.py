@@ -11,8 +11,8 @@ from pathlib import Path
 
 import jinja2
 
-from unhiss.audio.files import PathLike, atomic
 from unhiss.errors import FileError
+from unhiss.paths import PathLike, atomic
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("unhiss", "."),

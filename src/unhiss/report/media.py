@@ -12,9 +12,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from unhiss import audio
-from unhiss.audio.files import os_errors
 from unhiss.dsp.samples import Floats
 from unhiss.pages import data_uri
+from unhiss.paths import os_errors
 
 RANGE_DB = 60
 COLOURS = ("#0a0f14", "#12283f", "#10596b", "#17948c", "#7fcb85", "#f2e27a", "#fffdf0")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from numpy.typing import ArrayLike
 
 from unhiss import pages
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import as_samples, check_rate
 from unhiss.errors import AudioError
+from unhiss.paths import PathLike
 from unhiss.report import charts, media
 from unhiss.report.presenting import present
 from unhiss.report.survey import Survey

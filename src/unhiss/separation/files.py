@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from unhiss import audio
-from unhiss.audio.files import PathLike, check_replaceable, os_errors
 from unhiss.audio.formats import named_format
 from unhiss.dsp.samples import Floats
 from unhiss.errors import AudioError, FileError
+from unhiss.paths import PathLike, check_replaceable, os_errors
 from unhiss.separation.method import Separator
 from unhiss.separation.pipeline import Denoise, Pipeline
 from unhiss.separation.wpe import Wpe

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import Doubles
+from unhiss.paths import PathLike
 from unhiss.snr.classifier import MODEL_FOLDER
 from unhiss.storage import load_arrays, save_arrays
 

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import Doubles
 from unhiss.errors import FileError, unknown_name
+from unhiss.paths import PathLike
 from unhiss.snr.codebook import Codebook
 from unhiss.snr.features import FeatureName, LpFeatures
 from unhiss.snr.margins import Margins

@@ -7,9 +7,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.audio.files import PathLike
 from unhiss.dsp.samples import Floats, as_samples, check_channels, check_rate
 from unhiss.errors import AudioError, FileError, unknown_name
+from unhiss.paths import PathLike
 from unhiss.snr.apportioning import EnhancerTally
 from unhiss.snr.calibration import shipped_calibration
 from unhiss.snr.classifier import SnrClassifier, shipped

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unhiss.audio.files import atomic
 from unhiss.errors import FileError, import_extra
+from unhiss.paths import atomic
 from unhiss.snr.estimate import SnrEstimate, Timeline
 
 if TYPE_CHECKING:

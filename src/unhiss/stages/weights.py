@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unhiss.audio.files import PathLike, os_errors
 from unhiss.dsp.lanes import LANES
 from unhiss.dsp.layers import Linear, dense_layer, shared_layer
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
+from unhiss.paths import PathLike, os_errors
 from unhiss.stages.features import BANDS, FEATURES
 from unhiss.storage import load_arrays, save_arrays
 

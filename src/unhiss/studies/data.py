@@ -4,10 +4,10 @@ import functools
 from pathlib import Path
 
 from unhiss import audio
-from unhiss.audio.files import os_errors
 from unhiss.batch.inputs import Inputs
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
+from unhiss.paths import os_errors
 
 
 def locate(data: Path, name: str, key: str) -> Path:

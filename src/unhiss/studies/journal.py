@@ -5,8 +5,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from unhiss.audio.files import os_errors
 from unhiss.errors import FileError
+from unhiss.paths import os_errors
 from unhiss.studies.study import Row
 
 FORMAT = 1

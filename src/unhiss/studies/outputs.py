@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from unhiss.audio.files import atomic, os_errors
 from unhiss.batch.tables import csv_writer
 from unhiss.errors import FileError
 from unhiss.pages import write_page
 from unhiss.pages.figures import embed, styled_figure
+from unhiss.paths import atomic, os_errors
 from unhiss.studies.report import Figure, Report
 from unhiss.studies.study import Row, Study
 from unhiss.studies.verdicts import Verdict

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pandas import DataFrame
 
-from unhiss.audio.files import PathLike, os_errors
 from unhiss.batch.fingerprint import package_digest
 from unhiss.batch.workers import Workers
 from unhiss.errors import FileError, UnhissError
+from unhiss.paths import PathLike, os_errors
 from unhiss.studies import outputs
 from unhiss.studies.fingerprints import Fingerprints
 from unhiss.studies.journal import Journal

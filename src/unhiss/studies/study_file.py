@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from unhiss.audio.files import PathLike, os_errors
 from unhiss.errors import FileError, SettingError, unknown_name
+from unhiss.paths import PathLike, os_errors
 from unhiss.stages.settings import Settings, field_types
 from unhiss.studies.comparison import Comparison
 from unhiss.studies.study import Study
