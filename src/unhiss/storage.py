@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.errors import FileError
-from unhiss.paths import PathLike, atomic, os_errors
+from unhiss.paths import PathLike, os_errors
+from unhiss.side_outputs import side_output
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,7 +23,7 @@ def save_arrays(
 ) -> None:
     labels = {"format": form, "version": version, "credits": credits.encode()}
     members: dict[str, Any] = {**labels, **arrays}
-    with atomic(path) as partial, partial.open("wb") as file:
+    with side_output(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, **members)
 
 

@@ -128,11 +128,10 @@ def test_a_full_disk_leaves_everything_as_it_was(source, name):
 
 
 @posix
-def test_atomic_gives_normal_permissions_and_follows_links(tmp_path):
+def test_atomic_gives_normal_permissions_and_keeps_those_of_an_older_file(tmp_path):
     (tmp_path / "plain").touch()
     (tmp_path / "private").touch(0o600)
-    (tmp_path / "link").symlink_to("private")
-    for name in ("n" * 255, "link"):
+    for name in ("n" * 255, "private"):
         with atomic(tmp_path / name) as partial:
             partial.write_text("new")
     assert (tmp_path / ("n" * 255)).stat().st_mode == (tmp_path / "plain").stat().st_mode

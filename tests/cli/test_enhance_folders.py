@@ -11,7 +11,7 @@ from audio.media import sphere_bytes
 from cli.recordings import noisy, rows_of, save, start, tree
 from signals import level_db, white
 
-from unhiss import enhance_file, estimate_snr, read
+from unhiss import enhance_file, estimate_snr, read, stages
 from unhiss.batch import enhancing, fingerprint, receipts
 from unhiss.batch.inputs import Inputs
 from unhiss.cli import console
@@ -87,7 +87,7 @@ def replace_input(_):
 
 
 def upgrade(monkeypatch):
-    monkeypatch.setattr(fingerprint, "package_digest", lambda: "newer")
+    monkeypatch.setattr(enhancing, "package_digest", lambda: "newer")
 
 
 @pytest.mark.parametrize(
@@ -118,22 +118,28 @@ def test_a_stale_output_is_neither_done_nor_replaced(enhance, monkeypatch, chang
     assert summary(enhance(*command)) == "1 skipped."
 
 
+@dataclasses.dataclass(frozen=True)
+class Learned(stages.Floor):
+    model: str
+
+    def start(self, frame):
+        return []
+
+
 def test_weights_count_by_their_content(tmp_path, monkeypatch):
     weights = tmp_path / "weights.npz"
-    monkeypatch.setattr(fingerprint, "__file__", str(tmp_path / "batch/fingerprint.py"))
+    monkeypatch.setattr(fingerprint, "_PACKAGE", tmp_path)
     own, shipped = set(), set()
     for content in (b"old", b"new", b"old"):
         weights.write_bytes(content)
-        own.add(fingerprint.settings_digest({"prior": {"model": str(weights)}}))
+        own.add(fingerprint.Fingerprints().of(Learned(str(weights))))
         shipped.add(fingerprint.package_digest.__wrapped__())
     fingerprint.package_digest.cache_clear()
     assert len(own) == len(shipped) == 2
 
 
 def test_a_worker_with_another_version_does_nothing(unhiss):
-    from unhiss.enhancement.catalogue import find_method
-
-    enhancement = enhancing.Enhancement(find_method("auto"))
+    enhancement = enhancing.Enhancement({})
     enhancement._package = "another"
     with pytest.raises(enhancing.FileError, match="another version"):
         enhancement(save("a.wav"), Path("b.wav"))

@@ -28,7 +28,8 @@ def test_a_label_stays_text():
 
 def test_a_page_is_not_replaced_unasked(tmp_path):
     page = tmp_path / "page.html"
-    pages.write_page(page, "pages/base.html")
+    with pages.claim(page) as write:
+        write(pages.render("pages/base.html"))
     assert "--accent" in page.read_text(encoding="utf-8")
-    with pytest.raises(FileError, match="already exists"):
-        pages.write_page(page, "pages/base.html")
+    with pytest.raises(FileError, match="already exists"), pages.claim(page):
+        pytest.fail("work was started")

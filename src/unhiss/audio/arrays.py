@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.dsp.samples import Floats, as_samples
-from unhiss.paths import PathLike
+from unhiss.paths import PathLike, Sources
 
 
 def read(path: PathLike) -> tuple[Floats, int]:
@@ -20,15 +20,16 @@ def read(path: PathLike) -> tuple[Floats, int]:
     return (audio[:, 0] if reader.channels == 1 else audio), reader.rate
 
 
-def write(path: PathLike, audio: ArrayLike, rate: int) -> None:
+def write(path: PathLike, audio: ArrayLike, rate: int, *, made_from: Sources = ()) -> None:
     """Write `audio` at `rate` hertz, atomically, in the format that the extension names.
 
     Integers keep their depth. Floats stay floats where the format allows, as WAV does, and
-    otherwise saturate at ±1. An existing file is replaced.
+    otherwise saturate at ±1. An existing file is replaced. The new one is as private as the
+    files that it is `made_from`.
     """
     from unhiss.audio.writer import Writer
 
     samples, layout = as_samples(audio)
     exact = np.asarray(audio).T if layout.channels_first else np.asarray(audio)
-    with Writer(path, rate, samples.shape[1], dtype=layout.dtype) as writer:
+    with Writer(path, rate, samples.shape[1], dtype=layout.dtype, made_from=made_from) as writer:
         writer.write(exact)

@@ -81,7 +81,7 @@ def rewrite(
                 raise FileError(
                     f"{path}: is the input; choose another name, or lose it with --overwrite"
                 )
-            sink = cleanup.enter_context(atomic(path, overwrite=overwrite))
+            sink = cleanup.enter_context(atomic(path, overwrite=overwrite, made_from=[source]))
             cleanup.callback(reader.__exit__)  # Windows cannot replace a file that is open
         else:
             sink, form = target, raw.format if raw else WAV

@@ -13,20 +13,27 @@ from unhiss.audio.encoding import choose_encoding
 from unhiss.audio.formats import named_format
 from unhiss.audio.source import Sound
 from unhiss.dsp.samples import as_samples, check_channels, check_rate
-from unhiss.paths import PathLike, atomic
+from unhiss.paths import PathLike, Sources, atomic
 
 
 class Writer:
     """Writes at `rate` hertz in the format that the extension names. Use it in a `with` block.
 
     The file appears, replacing any older one, when the block ends without an error. `dtype`
-    sets the depth, where the format has a choice.
+    sets the depth, where the format has a choice. It is as private as the files it is `made_from`.
     """
 
     def __init__(
-        self, path: PathLike, rate: int, channels: int, *, dtype: DTypeLike = np.float32
+        self,
+        path: PathLike,
+        rate: int,
+        channels: int,
+        *,
+        dtype: DTypeLike = np.float32,
+        made_from: Sources = (),
     ) -> None:
         self._path, self._channels = Path(path), check_channels(channels)
+        self._made_from = made_from
         self._form = named_format(self._path)
         bits = 8 * np.dtype(dtype).itemsize
         depth = f"s{min(bits, 32)}"
@@ -38,7 +45,7 @@ class Writer:
     def __enter__(self) -> Self:
         name = str(self._path)
         with ExitStack() as cleanup:
-            partial = cleanup.enter_context(atomic(self._path))
+            partial = cleanup.enter_context(atomic(self._path, made_from=self._made_from))
             output = cleanup.enter_context(open_output(partial, name, self._form))
             encoding = choose_encoding(self._sound, self._form)
             self._encoder = Encoder(output, name, encoding, self._sound.rate)

@@ -1,24 +1,31 @@
 """Enhancing one file of a corpus, unless that has been done."""
 
+import inspect
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from unhiss import audio
 from unhiss.audio.formats import READ_ONLY
-from unhiss.batch.fingerprint import package_digest, settings_digest
+from unhiss.batch.fingerprint import Fingerprints, package_digest
 from unhiss.batch.inputs import FileJob
-from unhiss.batch.receipts import Receipt, Stamp, path_between, receipt_for
-from unhiss.enhancement.configuring import describe
+from unhiss.batch.locks import locked, remove_partials
+from unhiss.batch.receipts import Receipt, Stamp, keep_receipt, path_between, receipt_for
 from unhiss.enhancement.files import file_filter
 from unhiss.enhancement.live import Enhancer
-from unhiss.enhancement.method import Method
 from unhiss.errors import AudioError, FileError
-from unhiss.paths import name_digest, os_errors, remove_partials
+from unhiss.paths import name_digest, os_errors
+
+Progress = Callable[[float, float | None], object]
 
 _REHEARSAL_RATE = 16_000
+_CLEANED_OTHERWISE = (
+    "Already cleaned with other settings or another version, so left as it is; "
+    "to clean it twice, choose another output."
+)
 
 
 @dataclass(frozen=True)
@@ -30,53 +37,58 @@ class Outcome:
 
 @dataclass
 class Enhancement:
-    """Settings for a whole corpus. Call it with a source and a target, in any process."""
+    """Settings for a whole corpus. Call it with a source and a target, in any process.
 
-    method: Method
-    max_reduction_db: float | None = None
-    noise: Path | tuple[float, float] | None = None
+    `options` are the keywords of `enhance_file` that decide the sound. Each counts in receipts.
+    """
+
+    options: dict[str, Any]
     overwrite: bool = False
     threads: bool = False
     with_snrs: bool = False
-    _package: str = field(init=False, default_factory=package_digest)
+    _package: str = field(init=False)
     _settings: str = field(init=False)
 
     def __post_init__(self) -> None:
         # A mistake is told once, not for every file, and workers find the kernels compiled.
-        noise = self.noise if isinstance(self.noise, Path) else None
-        Enhancer(
-            _REHEARSAL_RATE, method=self.method, max_reduction_db=self.max_reduction_db, noise=noise
-        )
-        options = {"max_reduction_db": self.max_reduction_db, "noise": self.noise}
-        self._settings = settings_digest({"method": describe(self.method), **options})
+        known = inspect.signature(Enhancer).parameters
+        live = {name: value for name, value in self.options.items() if name in known}
+        if isinstance(live.get("noise"), tuple):  # a stretch of each file
+            del live["noise"]
+        Enhancer(_REHEARSAL_RATE, **live)
+        self._package = package_digest()
+        self._settings = Fingerprints().of([self._package, self.options])
 
-    def __call__(self, source: Path, target: Path) -> Outcome:
+    def __call__(self, source: Path, target: Path, progress: Progress | None = None) -> Outcome:
         if package_digest() != self._package:
             raise FileError("its worker has another version of unhiss; install the same everywhere")
+        if skipped := self._skipped(source, target):
+            return skipped
+        with locked(target):  # another run may have done it meanwhile
+            return self._skipped(source, target) or self._enhance(source, target, progress)
+
+    def _skipped(self, source: Path, target: Path) -> Outcome | None:
+        """The outcome, if there is nothing to do. An output in the way is an error."""
+        if not os.path.lexists(target):
+            return None
         with os_errors(source, "read"):
             is_in_place = os.path.exists(target) and source.samefile(target)  # noqa: PTH110
-        if os.path.lexists(target):
-            receipt = receipt_for(target)
-            fault = self._fault(source, receipt, is_in_place)
-            if receipt and not fault:
-                return Outcome(
-                    True, receipt.snrs or self._snrs(None if is_in_place else source, target)
-                )
-            if not self.overwrite:
-                raise FileError(f"{target} {fault}; pass --overwrite to replace it")
-        return self._enhance(source, target)
-
-    def _fault(self, source: Path, receipt: Receipt | None, is_in_place: bool) -> str | None:
-        """Why the output that exists is not the finished one."""
-        if not receipt:
-            return "is the input" if is_in_place else "already exists, and is not known to be done"
-        if receipt.settings != self._settings:
-            return "was made with other settings or another version"
-        if not is_in_place and not receipt.source.fits(source):
-            return "was made from an older or another input"
+        if not (receipt := receipt_for(target)):
+            fault = "is the input" if is_in_place else "already exists, and is not known to be done"
+        elif is_in_place:  # the original is gone, so there is nothing to start again from
+            notes = () if receipt.settings == self._settings else (_CLEANED_OTHERWISE,)
+            return Outcome(True, receipt.snrs or self._snrs(None, target), notes)
+        elif receipt.settings != self._settings:
+            fault = "was made with other settings or another version"
+        elif not receipt.source.fits(source):
+            fault = "was made from an older or another input"
+        else:
+            return Outcome(True, receipt.snrs or self._snrs(source, target))
+        if not self.overwrite:
+            raise FileError(f"{target} {fault}; pass --overwrite to replace it")
         return None
 
-    def _enhance(self, source: Path, target: Path) -> Outcome:
+    def _enhance(self, source: Path, target: Path, progress: Progress | None) -> Outcome:
         stamp = Stamp.of(source)  # first, so that a change while it is read shows next time
         snrs: tuple[float | None, ...] = ()
 
@@ -84,15 +96,15 @@ class Enhancement:
             nonlocal snrs
             snrs = self._snrs(source, partial)
             output = Stamp.of(partial, will_move=True)
+            keep_receipt(target)
             Receipt(path_between(target, source), stamp, output, self._settings, snrs).save(target)
 
-        with os_errors(target, "written"):
-            target.parent.mkdir(parents=True, exist_ok=True)
         written = audio.rewrite(
             source,
             target,
-            file_filter(source, self.method, self.max_reduction_db, self.noise),
+            file_filter(source, **self.options),
             overwrite=self.overwrite,
+            progress=progress,
             threads=self.threads,
             before_naming=sign,
         )
@@ -124,8 +136,8 @@ def tidying(finished: Iterable[tuple[FileJob, Outcome]]) -> Iterator[tuple[FileJ
         return pair[0].partner or pair[0].path
 
     for folder, pairs in itertools.groupby(finished, lambda pair: target(pair).parent):
-        digests = set()
+        outputs = {}
         for pair in pairs:
-            digests.add(name_digest(target(pair)))
+            outputs[name_digest(target(pair))] = target(pair)
             yield pair
-        remove_partials(folder, digests)
+        remove_partials(folder, outputs)

@@ -1,17 +1,20 @@
-"""Digests of what decides an output: files, the package and settings."""
+"""Digests that change when a result would, so that a stale one is never taken as done."""
 
+import dataclasses
 import functools
 import hashlib
+import inspect
 import json
-import os
 import stat
-import sys
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from unhiss.errors import FileError
 from unhiss.paths import PathLike, os_errors
+from unhiss.stages.base import Stage
+
+_PACKAGE = Path(__file__).parent.parent
 
 
 def file_digest(path: PathLike) -> str:
@@ -25,29 +28,35 @@ def file_digest(path: PathLike) -> str:
 @functools.cache
 def package_digest() -> str:
     """The code and the shipped models: two builds of one version may differ."""
-    package = Path(__file__).parent.parent
-    files = (path for path in package.rglob("[!.]*") if path.suffix in (".py", ".npz"))
-    return _digest(sorted(map(file_digest, files)))
+    files = (path for path in _PACKAGE.rglob("[!.]*") if path.suffix in (".py", ".npz"))
+    return Fingerprints().of(sorted(map(file_digest, files)))
 
 
-def settings_digest(settings: dict[str, Any]) -> str:
-    """Of plain data, as `describe` gives. A file that it names counts by its content."""
-    return _digest([package_digest(), sorted(_leaves(settings, ""))])
+class Fingerprints:
+    """Digests of settings and jobs. A file counts by its content, and is read once."""
 
+    def __init__(self) -> None:
+        self.files: dict[Path, str] = {}  # the digest of each that a value has named
 
-def _leaves(table: dict[str, Any], path: str) -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{path}{key}.")
-        elif key == "stage":
-            module = sys.modules.get(value.rpartition(":")[0])  # of a user's own stage
-            source = getattr(module, "__file__", None)
-            yield path + key, value + (file_digest(source) if source else "")
-        elif isinstance(value, Path) or (isinstance(value, str) and os.path.isfile(value)):  # noqa: PTH113
-            yield path + key, file_digest(value)
-        else:
-            yield path + key, repr(float(value) if type(value) is int else value)
+    def of(self, value: object) -> str:
+        return hashlib.sha256(json.dumps(value, default=self._plain).encode()).hexdigest()[:24]
 
+    def _plain(self, value: Any) -> object:
+        if isinstance(value, Path):
+            if value not in self.files and value.is_file():
+                self.files[value] = file_digest(value)
+            return self.files.get(value, str(value))
+        if isinstance(value, Mapping):
+            return dict(value)
+        if not dataclasses.is_dataclass(value):
+            return repr(value)
+        fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
+        if isinstance(value, Stage):  # its text may name a file, such as a model
+            fields = [Path(one) if isinstance(one, str) else one for one in fields]
+        return [self._class_name(type(value)), *fields]
 
-def _digest(data: object) -> str:
-    return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+    def _class_name(self, kind: type) -> str:
+        """With a digest of its module if that is the user's, who may edit it between runs."""
+        file = getattr(inspect.getmodule(kind), "__file__", None)
+        is_users = file is not None and not Path(file).is_relative_to(_PACKAGE)
+        return f"{kind.__qualname__}{self._plain(Path(str(file))) if is_users else ''}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unhiss.audio.formats import MEDIA_EXTENSIONS
 from unhiss.errors import FileError
-from unhiss.paths import PathLike, os_errors, refused
+from unhiss.paths import PathLike, absolute, os_errors, real, refused
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,21 @@ class FileJob:
 class Inputs:
     """Each named file, and the audio and video under each named folder, once and lazily.
 
+    `folders` are those that were named, and `base` is the smallest that holds all the inputs.
     After a pass, `others` counts the files in those folders that are hidden or of another kind.
     """
 
     def __init__(self, paths: Iterable[PathLike]) -> None:
         self._named = {absolute(path): Path(path) for path in paths}
-        self._folders = {full for full in self._named if os.path.isdir(full)}  # noqa: PTH112
-        bases = {full if full in self._folders else full.parent for full in self._named}
-        self._base = Path(os.path.commonpath(bases)) if bases else Path()
+        self.folders = {full for full in self._named if os.path.isdir(full)}  # noqa: PTH112
+        bases = {full if full in self.folders else full.parent for full in self._named}
+        self.base = Path(os.path.commonpath(bases)) if bases else Path()
         self.others = 0
 
     def __iter__(self) -> Iterator[FileJob]:
         self.others = 0
         for full, path in self._outermost():
-            if full in self._folders:
+            if full in self.folders:
                 for jobs in self._walk(path, None):
                     yield from jobs
             else:
@@ -53,7 +54,7 @@ class Inputs:
         self.others = 0
         files: dict[Path, list[FileJob]] = {}
         for full, path in self._outermost():
-            if full in self._folders:
+            if full in self.folders:
                 yield from self._walk(path, without)
             else:
                 files.setdefault(full.parent, []).append(FileJob(path))
@@ -61,25 +62,25 @@ class Inputs:
 
     def relative(self, path: Path) -> Path:
         """Its place in the smallest tree that holds all the inputs."""
-        return absolute(path).relative_to(self._base)
+        return absolute(path).relative_to(self.base)
 
     def covers(self, path: Path) -> bool:
         """Whether `path` was named, or lies in a folder that was."""
         full = absolute(path)
-        return full in self._named or not self._folders.isdisjoint(full.parents)
+        return full in self._named or not self.folders.isdisjoint(full.parents)
 
     def _outermost(self) -> Iterator[tuple[Path, Path]]:
         """What was named, less what a walk of another named folder finds anyway."""
         for full, path in self._named.items():
-            holder = next((parent for parent in full.parents if parent in self._folders), None)
+            holder = next((parent for parent in full.parents if parent in self.folders), None)
             is_hidden = holder and any(part[0] == "." for part in full.relative_to(holder).parts)
-            can_be_found = full in self._folders or (_is_media(full.name) and os.path.lexists(full))
+            can_be_found = full in self.folders or (_is_media(full.name) and os.path.lexists(full))
             if not holder or is_hidden or not can_be_found:
                 yield full, path
 
     def _walk(self, root: Path, without: Path | None) -> Iterator[list[FileJob]]:
-        real_root, folders = _real(root), [root]
-        seen = {*real_root.parents, *([_real(without)] if without else [])}
+        real_root, folders = real(root), [root]
+        seen = {*real_root.parents, *([real(without)] if without else [])}
         while folders:
             folder = folders.pop()
             try:
@@ -90,10 +91,10 @@ class Inputs:
             if names:
                 yield [FileJob(folder / name) for name in names]
             for subfolder in reversed(subfolders):
-                real = _real(subfolder)
-                is_alias = subfolder.is_symlink() and real.is_relative_to(real_root)
-                if real not in seen and not is_alias:
-                    seen.add(real)
+                place = real(subfolder)
+                is_alias = subfolder.is_symlink() and place.is_relative_to(real_root)
+                if place not in seen and not is_alias:
+                    seen.add(place)
                     folders.append(subfolder)
 
     def _list(self, folder: Path) -> tuple[list[str], list[Path]]:
@@ -122,19 +123,14 @@ def read_list(path: PathLike) -> list[str]:
             closefd=not is_piped,
         ) as file,
     ):
+        if file.isatty():
+            raise FileError(
+                f"--list {path}: is a terminal; pipe the paths in, or name a file of them"
+            )
         text = file.read()
     if "\0" in text:
         raise FileError(f"{path}: is not a list of paths; save it as UTF-8 text, one a line")
     return [name for line in text.split("\n") if (name := line.strip().strip('"'))]
-
-
-def absolute(path: PathLike) -> Path:
-    """Without `..`, and with links left as they are."""
-    return Path(os.path.abspath(path))  # noqa: PTH100
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _is_media(name: str) -> bool:

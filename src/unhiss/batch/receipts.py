@@ -1,20 +1,21 @@
 """How an output was made, kept in a hidden folder beside it, so that a later run can skip it.
 
-Each output has a file of its own, so workers on several machines need no locks.
+Each output has a file of its own, which only the holder of that output's lock writes.
 """
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 from unhiss.batch.fingerprint import file_digest
-from unhiss.batch.inputs import absolute
+from unhiss.batch.locks import HIDDEN
 from unhiss.errors import FileError
-from unhiss.paths import name_digest, os_errors
+from unhiss.paths import absolute, name_digest, os_errors
 
-RECEIPTS = ".unhiss"
 _VERSION = 1
 _MOST_BYTES = 1 << 16
 
@@ -57,23 +58,30 @@ class Receipt:
         """Call it before the output gets its name, so that a kill leaves none without one."""
         place = _place(output)
         with os_errors(place, "written"):
-            place.parent.mkdir(exist_ok=True)
+            place.unlink(missing_ok=True)  # in a tree of links, it is another folder's too
             place.write_text(json.dumps({"version": _VERSION, **asdict(self)}), "ascii")
 
 
 def receipt_for(output: Path) -> Receipt | None:
     """None unless there is a whole receipt for this file as it now is."""
-    try:
-        with _place(output).open("rb") as file:
-            stored = json.loads(file.read(_MOST_BYTES))
-        if stored["version"] != _VERSION:
-            return None
-        stamps = Stamp(**stored["source"]), Stamp(**stored["output"])
-        snrs = tuple(None if db is None else float(db) for db in stored["snrs"])
-        receipt = Receipt(str(stored["source_path"]), *stamps, stored["settings"], snrs)
-        return receipt if receipt.output.fits(output) else None
-    except (OSError, ValueError, TypeError, KeyError, OverflowError, RecursionError, FileError):
-        return None
+    receipt = _read(_place(output))
+    with suppress(FileError):
+        return receipt if receipt and receipt.output.fits(output) else None
+    return None
+
+
+def keep_receipt(output: Path) -> None:
+    """Set aside the receipt of a file that had this name, and may live on under another."""
+    place = _place(output)
+    if _read(place) and not receipt_for(output):
+        with os_errors(place, "written"):
+            place.replace(place.with_name(f".{file_digest(place)[:32]}.json"))
+
+
+def receipts_in(folder: Path) -> Iterator[Receipt]:
+    """Those of all the outputs that were written there, wherever they now are."""
+    with suppress(OSError):
+        yield from filter(None, map(_read, (folder / HIDDEN).glob(".*.json")))
 
 
 def source_of(output: Path) -> Path | None:
@@ -89,5 +97,19 @@ def path_between(output: Path, source: Path) -> str:
         return str(absolute(source))
 
 
+def _read(place: Path) -> Receipt | None:
+    try:
+        with place.open("rb") as file:
+            stored = json.loads(file.read(_MOST_BYTES))
+        if stored["version"] != _VERSION:
+            return None
+        stamps = Stamp(**stored["source"]), Stamp(**stored["output"])
+        hash(stamps)  # a damaged one may hold a list
+        snrs = tuple(None if db is None else float(db) for db in stored["snrs"])
+        return Receipt(str(stored["source_path"]), *stamps, stored["settings"], snrs)
+    except (OSError, ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        return None
+
+
 def _place(output: Path) -> Path:
-    return output.parent / RECEIPTS / f".{name_digest(output)}.json"
+    return output.parent / HIDDEN / f".{name_digest(output)}.json"

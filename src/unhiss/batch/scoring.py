@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unhiss import audio
-from unhiss.batch.inputs import FileJob, Inputs, absolute
+from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.errors import FileError
 from unhiss.measures import DelayWarning, score
+from unhiss.paths import absolute
 
 _CATCHING_WARNINGS = threading.Lock()  # which is global, and a cluster's worker has threads
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from unhiss.paths import PathLike, atomic
+from unhiss.paths import PathLike
+from unhiss.side_outputs import side_output
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -20,7 +21,7 @@ def csv_writer(
     a leading apostrophe, so pass numbers as numbers.
     """
     with (
-        atomic(path, overwrite=overwrite) as partial,
+        side_output(path, overwrite=overwrite) as partial,
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)

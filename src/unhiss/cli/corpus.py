@@ -59,13 +59,13 @@ class Run:
         progress = self._cleanup.enter_context(progress_bar(label)) if shows_progress() else None
         return self._successes(map_files(function, jobs, workers, progress))
 
-    def one(
-        self, label: str, function: Callable[..., Result], path: Path
+    def here(
+        self, label: str, function: Callable[..., Result], jobs: Iterable[FileJob]
     ) -> Iterator[tuple[FileJob, Result]]:
-        """The same for a single file, whose `function` tells of its own `progress`."""
+        """The same in this process, for a `function` that tells of its own `progress`."""
         progress = self._cleanup.enter_context(progress_bar(label))
         watched = functools.partial(function, progress=progress)
-        return self._successes(map_files(watched, [FileJob(path)], Workers(jobs=1)))
+        return self._successes(map_files(watched, jobs, Workers(jobs=1)))
 
     def _successes(
         self, outcomes: Generator[tuple[FileJob, Result | FileError]]
@@ -97,7 +97,7 @@ class Run:
             self._failed.append(path)
         self.add("failed", {"path": path, "error": str(error)})
 
-    def finish(self, others: int = 0, earlier_outputs: int = 0) -> None:
+    def finish(self, others: int = 0, ignored_kinds: Mapping[str, int] | None = None) -> None:
         """Sum up, unless there was just one file, and end with status 1 if any failed."""
         for sentence, count in self._remarks.items():
             total = self.counts.total()
@@ -109,7 +109,7 @@ class Run:
         if failed:
             names = ", ".join(map(str, self._failed)) + ", …" * (failed > _MOST_NAMED)
             parts.append(f"{failed} failed ({names})")
-        left = {"other file": others, "earlier output": earlier_outputs}
+        left = {"other file": others, **(ignored_kinds or {})}
         ignored = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in left.items() if count]
         if self.counts.total() != 1 or ignored or "skipped" in self.counts:
             summary = ", ".join(parts) or "No audio or video files"

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,7 +19,7 @@ from unhiss.cli import options, reporting
 from unhiss.cli.console import binary_pipe, printable, progress_bar, say
 from unhiss.cli.corpus import Run
 from unhiss.errors import FileError, SettingError
-from unhiss.paths import os_errors
+from unhiss.paths import Sources, entry, make_folder, os_errors, real
 
 PIPE = "-"
 _SNRS = ("snr_before_db", "snr_after_db")
@@ -64,32 +66,38 @@ def enhance(
 ) -> None:
     """Take the noise out of speech."""
     paths, workers = options.paths_from(inputs, list_file), Workers(jobs, scheduler)
-    chosen, sample = options.method_with(method, changes, model), options.noise_from(noise)
+    # The keywords of `enhance_file` that decide the sound. They also reach receipts and reports.
+    settings: dict[str, Any] = {
+        "method": options.method_with(method, changes, model),
+        "max_reduction_db": max_reduction,
+        "noise": options.noise_from(noise),
+    }
     raw = _raw_from(rate, channels, sample_format)
-    page = reporting.page(report, overwrite, method, changes, max_reduction)
+    page = partial(reporting.page, report, overwrite, reporting.facts(method, changes, settings))
     is_one_file = len(paths) == 1 and not list_file and not os.path.isdir(paths[0])  # noqa: PTH112
-    if not is_one_file or csv or scheduler:
-        if raw or PIPE in (*paths, output):
-            raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
+    is_stream = bool(raw) or PIPE in (*paths, output)
+    is_corpus = not is_one_file or bool(csv or scheduler)
+    if is_corpus and is_stream:
+        raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
+    # Only a receipt can tell a later run that a file was cleaned in place.
+    if is_corpus or (overwrite and not is_stream and _is_in_place(paths[0], output)):
         threads = jobs is None and not scheduler
-        enhancement = Enhancement(chosen, max_reduction, sample, overwrite, threads, bool(csv))
+        enhancement = Enhancement(settings, overwrite, threads, bool(csv))
         _enhance_many(paths, output, is_one_file, enhancement, workers, csv, page)
         return
 
     source = binary_pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
     to_pipe = (output or paths[0]) == PIPE
     target = binary_pipe(sys.stdout, "output") if to_pipe else _target(paths[0], output)
-    with page as shown, progress_bar(Path(paths[0]).name) as progress:
+    with page([source]) as shown, progress_bar(Path(paths[0]).name) as progress:
         written = reporting.enhancer(shown)(
             source,
             target,
-            method=chosen,
-            max_reduction_db=max_reduction,
-            noise=sample,
             overwrite=overwrite,
             progress=progress,
             raw=raw,
             threads=jobs != 1,
+            **settings,
         )
     for note in written.notes:
         say(note)
@@ -104,21 +112,27 @@ def _enhance_many(
     enhancement: Enhancement,
     workers: Workers,
     csv: Path | None,
-    page: reporting.Page,
+    page: Callable[[Sources], reporting.Page],
 ) -> None:
     from unhiss.audio import output_path
 
     inputs = Inputs(paths)
-    mirror = Mirror(inputs, _folder(output) if output and not is_one_file else None)
     source = Path(paths[0])
-    jobs = (
-        [FileJob(source, output_path(source, _target(paths[0], output)))] if is_one_file else mirror
-    )
+    jobs: Iterable[FileJob]
+    if is_one_file and entry(target := _target(paths[0], output)) != entry(source):
+        mirror, jobs = None, [FileJob(source, output_path(source, target))]
+    else:
+        folder = target.parent if is_one_file else _folder(output) if output else None
+        mirror = jobs = Mirror(inputs, folder)
     pairs = ((job.path, job.partner) for job in jobs)
     may_replace = enhancement.overwrite or bool(csv and would_be_rewritten(csv, _COLUMNS, pairs))
-    with page as shown, Run(_COLUMNS, csv, overwrite=may_replace) as run:
+    with page(job.path for job in jobs) as shown, Run(_COLUMNS, csv, overwrite=may_replace) as run:
         reporting.add_sample(shown, inputs, jobs, enhancement)
-        for job, outcome in tidying(run.map("Enhancing", enhancement, jobs, workers)):
+        if is_one_file and not workers.scheduler:
+            outcomes = run.here(source.name, enhancement, jobs)
+        else:
+            outcomes = run.map("Enhancing", enhancement, jobs, workers)
+        for job, outcome in tidying(outcomes):
             for note in outcome.notes:
                 run.remark(note)
             row: dict[str, object] = {
@@ -128,13 +142,24 @@ def _enhance_many(
             }
             row.update(zip(_SNRS, outcome.snrs, strict=False))
             run.add("skipped" if outcome.was_skipped else "enhanced", row)
-    run.finish(inputs.others, mirror.earlier_outputs)
+            if is_one_file:
+                print(printable(job.partner))
+    for path, original in mirror.presumed.items() if mirror else ():
+        say(f"{path}: skipped as a result of {original.name}; name it alone to clean it.")
+    run.finish(inputs.others, mirror.ignored if mirror else {})
+
+
+def _is_in_place(source: str, output: str | None) -> bool:
+    return entry(_target(source, output)) in (entry(source), real(source))
 
 
 def _target(source: str, output: str | None) -> Path:
     if not output:
         return beside(Path(source))
-    if not output.endswith(("/", os.sep)) and not os.path.isdir(output):  # noqa: PTH112
+    # Where neither has an extension, the output is a file like its input.
+    lacks_extension = not Path(output).suffix and Path(source).suffix.lower() in MEDIA_EXTENSIONS
+    means_folder = lacks_extension or output.endswith(("/", os.sep))
+    if not means_folder and not os.path.isdir(output):  # noqa: PTH112
         return Path(output)
     if source == PIPE:
         raise FileError(f"{output}: is a folder; name a file for the pipe's sound")
@@ -146,7 +171,7 @@ def _folder(output: str) -> Path:
     with os_errors(folder, "written"):
         if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in MEDIA_EXTENSIONS):
             raise FileError(f"{folder}: names a file; give a folder for the outputs")
-        folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     return folder
 
 

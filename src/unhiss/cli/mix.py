@@ -33,5 +33,5 @@ def mix(
     if peak > 1 and not keeps_floats:
         noisy /= peak
         say(f"Lowered by {20 * np.log10(peak):.1f} dB, as clipping would change the SNR.")
-    audio.write(output, noisy, rate)
+    audio.write(output, noisy, rate, made_from=[speech, noise])
     print(printable(output))

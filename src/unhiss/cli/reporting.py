@@ -1,18 +1,18 @@
 """`--report`. Its modules are slow to import, so they load only when it is given."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from unhiss.batch.enhancing import Enhancement
-from unhiss.batch.inputs import FileJob, Inputs, absolute
+from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.cli.console import progress_bar, say
 from unhiss.enhancement.files import enhance_file, file_filter
-from unhiss.paths import os_errors
+from unhiss.paths import Sources, absolute, make_folder
 
 if TYPE_CHECKING:
     from unhiss.audio import Written
@@ -24,14 +24,26 @@ Option = Annotated[
 ]
 Page = AbstractContextManager["Report | None"]
 
+# What the page says of each option that is given. Never a path: it is for showing to others.
+_FACTS = {"max_reduction_db": "noise lowered by at most {:g} dB"}
+
+
+def facts(method: str, changes: list[str] | None, options: Mapping[str, Any]) -> list[str]:
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
+    return [
+        f"method {method}" + ", with changed settings" * bool(changes),
+        *(fact.format(given[name]) for name, fact in _FACTS.items() if name in given),
+    ]
+
 
 @contextmanager
 def page(
     path: Path | None,
     overwrite: bool,
-    method: str,
-    changes: list[str] | None = None,
-    max_reduction_db: float | None = None,
+    facts: list[str],
+    made_from: Sources,
     folder: Path | None = None,
 ) -> Iterator["Report | None"]:
     """The report to fill, if one was asked for. It may go in the outputs' new `folder`."""
@@ -41,13 +53,9 @@ def page(
     from unhiss.report import new_report
 
     if folder and absolute(folder) == absolute(path.parent):
-        with os_errors(folder, "made"):
-            folder.mkdir(parents=True, exist_ok=True)
-    with new_report(path, overwrite=overwrite) as report:
-        # A setting's value may be a path, and the page is for showing to others.
-        report.facts.append(f"method {method}" + ", with changed settings" * bool(changes))
-        if max_reduction_db is not None:
-            report.facts.append(f"noise lowered by at most {max_reduction_db:g} dB")
+        make_folder(folder)
+    with new_report(path, overwrite=overwrite, made_from=made_from) as report:
+        report.facts += facts
         yield report
     say(f"Report: {path}")
 
@@ -67,11 +75,10 @@ def add_sample(
         return
     from unhiss.report import enhancing
 
-    options = settings.method, settings.max_reduction_db, settings.noise
     paths = (job.path for job in jobs if not job.error and job.path.is_file())
     files = [(inputs.relative(path).as_posix(), path) for path in paths]
     with progress_bar("Making the report"):
-        enhancing.add_sample(report, files, lambda path: file_filter(path, *options))
+        enhancing.add_sample(report, files, lambda path: file_filter(path, **settings.options))
 
 
 def add_separated(report: "Report | None", source: Path, talkers: list[Path]) -> None:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
@@ -15,6 +15,7 @@ from unhiss.cli import reporting
 from unhiss.cli.console import binary_pipe, print_table, printable, progress_bar, say
 from unhiss.cli.options import Json, Overwrite
 from unhiss.errors import unknown_name
+from unhiss.paths import atomic
 from unhiss.separation.files import separate_file
 from unhiss.separation.pipeline import Denoise
 from unhiss.separation.scoring import score_sets
@@ -45,8 +46,9 @@ def separate(
     """Write each talker to a file, the loudest first."""
     if denoise.lower() not in _DENOISE:
         raise unknown_name("time to denoise", denoise, _DENOISE)
-    page = reporting.page(report, overwrite, method, folder=output)
-    with page as shown, _as_file(source) as file, progress_bar(source.name) as progress:
+    given = binary_pipe(sys.stdin, "input") if str(source) == "-" else source
+    page = reporting.page(report, overwrite, [f"method {method}"], [given], output)
+    with page as shown, _as_file(given) as file, progress_bar(source.name) as progress:
         written = separate_file(
             file,
             output or source.parent,
@@ -81,13 +83,13 @@ def score_separation(
 
 
 @contextmanager
-def _as_file(source: Path) -> Iterator[Path]:
+def _as_file(source: Path | BinaryIO) -> Iterator[Path]:
     """A pipe is saved, because a long recording is read twice."""
-    if str(source) != "-":
+    if isinstance(source, Path):
         yield source
         return
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder) / "stdin"
-        with saved.open("wb") as file:
-            shutil.copyfileobj(binary_pipe(sys.stdin, "input"), file)
+        with atomic(saved, made_from=[source]) as partial, partial.open("wb") as file:
+            shutil.copyfileobj(source, file)
         yield saved

@@ -10,7 +10,7 @@ import typer
 from unhiss.cli.console import binary_pipe, print_table, printable, say
 from unhiss.cli.options import Csv, Jobs, Json, ListFile, Overwrite, Scheduler, paths_from
 from unhiss.errors import FileError, SettingError
-from unhiss.paths import check_replaceable
+from unhiss.side_outputs import check_side_output
 from unhiss.snr import LpFeatures, Recipe, SnrClassifier, SnrEstimate, estimate_snr_file
 from unhiss.snr.classifier import Decision, Kind
 from unhiss.snr.features import RATE, FeatureName
@@ -77,7 +77,7 @@ def snr(
             add(Path("-"), estimate_snr_file(binary_pipe(sys.stdin, "input"), method=chosen))
         estimate_file = functools.partial(estimate_snr_file, method=chosen)
         if len(paths) == 1 and not scheduler and Path(paths[0]).is_file():
-            estimates = run.one("Estimating", estimate_file, Path(paths[0]))
+            estimates = run.here("Estimating", estimate_file, inputs)
         else:
             estimates = run.map("Estimating", estimate_file, inputs, workers)
         for job, estimate in estimates:
@@ -114,7 +114,7 @@ def train_snr(
     from unhiss.snr.material import read_sample
 
     recipe = Recipe(kind, LpFeatures(feature, order), size, lowest, highest, decision, seed=seed)
-    check_replaceable(output, overwrite)
+    check_side_output(output, overwrite)
     classifier = train_classifier(
         read_sample(_recordings(speech), seed),
         RATE,
@@ -145,7 +145,7 @@ def _check_plot(plot: Path, paths: list[str], method: object, overwrite: bool) -
     if method != "auto":
         raise SettingError("only the method auto follows the SNR over time, as --plot needs")
     check_plot(plot)
-    check_replaceable(plot, overwrite)
+    check_side_output(plot, overwrite)
 
 
 def _recordings(paths: list[Path]) -> list[Path]:

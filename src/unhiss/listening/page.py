@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from unhiss.errors import FileError, SettingError
 from unhiss.listening.clips import MAX_SECONDS, dithered_wav, levelled_versions, match_clips
 from unhiss.listening.records import RATINGS_FORMAT, SCALE, VERSION, Key
-from unhiss.paths import PathLike, atomic
+from unhiss.paths import PathLike
+from unhiss.side_outputs import side_output
 
 DEFAULT_CLIPS = 12
 MAX_SYSTEMS = 9
@@ -49,8 +51,8 @@ def write_test(
     key_path = page.parent / f"{page.stem}.key.json"
 
     with (
-        pages.claim(page, overwrite=overwrite) as write,
-        atomic(key_path, overwrite=overwrite) as partial_key,
+        pages.claim(page, overwrite=overwrite, made_from=chain(*chosen.values())) as write,
+        side_output(key_path, overwrite=overwrite) as partial_key,
     ):
         trials, sounds, shortened, size = [], {}, 0, 0
         for name, files in chosen.items():

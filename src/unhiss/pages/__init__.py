@@ -12,7 +12,8 @@ from pathlib import Path
 import jinja2
 
 from unhiss.errors import FileError
-from unhiss.paths import PathLike, atomic
+from unhiss.paths import PathLike, Sources
+from unhiss.side_outputs import side_output
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("unhiss", "."),
@@ -28,19 +29,14 @@ def render(template: str, /, **values: object) -> str:
     return _templates.get_template(template).render(values)
 
 
-def write_page(
-    path: PathLike, template: str, /, *, overwrite: bool = False, **values: object
-) -> None:
-    with claim(path, overwrite=overwrite) as write:
-        write(render(template, **values))
-
-
 @contextmanager
-def claim(path: PathLike, *, overwrite: bool = False) -> Iterator[Callable[[str], object]]:
+def claim(
+    path: PathLike, *, overwrite: bool = False, made_from: Sources = ()
+) -> Iterator[Callable[[str], object]]:
     """A function that takes the page. A path that will not do fails now, before any work."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise FileError(f"{path}: is to be a web page; end its name in .html")
-    with atomic(path, overwrite=overwrite) as partial:
+    with side_output(path, overwrite=overwrite, made_from=made_from) as partial:
         # A file name on the page need not be valid Unicode.
         yield lambda page: partial.write_text(page, encoding="utf-8", errors="replace")
 

@@ -10,8 +10,6 @@ import numpy as np
 from unhiss import audio
 from unhiss.dsp.samples import Floats
 from unhiss.enhancement.files import file_filter
-from unhiss.enhancement.method import Method
-from unhiss.enhancement.noise_sample import Noise
 from unhiss.errors import UnhissError
 from unhiss.report.page import Report
 from unhiss.report.survey import MAX_PASSAGES, Survey
@@ -51,15 +49,17 @@ def enhance_shown(
     source: Path | BinaryIO,
     target: Path | BinaryIO,
     *,
-    method: Method,
-    max_reduction_db: float | None,
-    noise: Noise | None,
+    overwrite: bool,
+    progress: Callable[[float, float | None], object] | None,
     raw: audio.RawPcm | None,
-    **rewriting: Any,
+    threads: bool,
+    **options: Any,
 ) -> audio.Written:
     """`enhance_file`, which also adds the recording to `report`."""
-    tap = _Tap(file_filter(source, method, max_reduction_db, noise, target, raw))
-    written = audio.rewrite(source, target, tap.start, raw=raw, **rewriting)
+    tap = _Tap(file_filter(source, target=target, raw=raw, **options))
+    written = audio.rewrite(
+        source, target, tap.start, overwrite=overwrite, progress=progress, raw=raw, threads=threads
+    )
     report.add(source.name if isinstance(source, Path) else "Piped audio", tap.survey)
     return written
 

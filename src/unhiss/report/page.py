@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from unhiss import pages
 from unhiss.dsp.samples import as_samples, check_rate
 from unhiss.errors import AudioError
-from unhiss.paths import PathLike
+from unhiss.paths import PathLike, Sources
 from unhiss.report import charts, media
 from unhiss.report.presenting import present
 from unhiss.report.survey import Survey
@@ -37,9 +37,14 @@ class Report:
 
 
 @contextmanager
-def new_report(path: PathLike, *, overwrite: bool = False) -> Iterator[Report]:
-    """A report to add recordings to. The page is written if the block succeeds."""
-    with pages.claim(path, overwrite=overwrite) as write:
+def new_report(
+    path: PathLike, *, overwrite: bool = False, made_from: Sources = ()
+) -> Iterator[Report]:
+    """A report to add recordings to. The page is written if the block succeeds.
+
+    It holds their sound, so it is as private as the files that it is `made_from`.
+    """
+    with pages.claim(path, overwrite=overwrite, made_from=made_from) as write:
         report = Report()
         yield report
         write(

@@ -79,7 +79,9 @@ def separate_file(
                     progress(done / rate, seconds)
             with ExitStack() as files:
                 for path, output in zip(paths, pipeline.loudest(), strict=True):
-                    partial = files.enter_context(audio.atomic(path, overwrite=overwrite))
+                    partial = files.enter_context(
+                        audio.atomic(path, overwrite=overwrite, made_from=[source])
+                    )
                     shutil.copymode(partial, drafts[output])  # a private file stays private
                     shutil.move(drafts[output], partial)
     except AudioError as error:

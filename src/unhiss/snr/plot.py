@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unhiss.errors import FileError, import_extra
-from unhiss.paths import atomic
+from unhiss.side_outputs import side_output
 from unhiss.snr.estimate import SnrEstimate, Timeline
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def save_plot(path: Path, estimate: SnrEstimate, title: str, *, overwrite: bool 
     check_plot(path)
     from unhiss.pages.figures import styled_figure
 
-    with styled_figure(8, 4.6) as figure, atomic(path, overwrite=overwrite) as partial:
+    with styled_figure(8, 4.6) as figure, side_output(path, overwrite=overwrite) as partial:
         draw_timeline(figure, estimate, title)
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=144)
 

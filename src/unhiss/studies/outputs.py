@@ -3,16 +3,16 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from unhiss import pages
 from unhiss.batch.tables import csv_writer
 from unhiss.errors import FileError
-from unhiss.pages import write_page
 from unhiss.pages.figures import embed, styled_figure
-from unhiss.paths import atomic, os_errors
+from unhiss.paths import atomic, entry, make_folder, real
+from unhiss.side_outputs import side_output
 from unhiss.studies.report import Figure, Report
 from unhiss.studies.study import Row, Study
 from unhiss.studies.verdicts import Verdict
@@ -35,25 +35,31 @@ def check_free(folder: Path, files: Iterable[str]) -> None:
             )
 
 
-def write(folder: Path, study: Study, rows: list[Row], report: Report) -> None:
+def write(
+    folder: Path, study: Study, rows: list[Row], report: Report, inputs: Collection[Path]
+) -> None:
+    """What may hold the sound of `inputs` is as private as they are, and none is replaced."""
+    taken = set(map(real, inputs))
+    for path in (folder / name for name in names(report)):
+        if entry(path) in taken:
+            raise FileError(f"{path}: is among the study's recordings; choose another folder")
+        make_folder(path.parent)
     _write_csv(folder / RESULTS, rows)
     if report.claims:
         _write_csv(folder / VERDICTS, list(_verdict_rows(report)))
     for name, fill in report.files.items():
-        with _new_file(folder / name) as partial:
+        with atomic(folder / name, made_from=inputs) as partial:
             fill(partial)
     drawings = {}
     for figure in _figures(report):
         with styled_figure(figure.width, figure.height) as canvas:
             figure.draw(canvas)
-            with _new_file(folder / _picture(figure)) as partial:
+            with side_output(folder / _picture(figure), made_from=inputs) as partial:
                 canvas.savefig(partial, format="png", dpi=110)
             canvas.set_layout_engine("none")  # laid out already, and that is the slow part
             drawings[figure.name] = embed(canvas, figure.caption)
-    write_page(
-        folder / PAGE,
+    page = pages.render(
         "studies/page.html",
-        overwrite=True,
         study=study,
         report=report,
         drawings=drawings,
@@ -61,6 +67,8 @@ def write(folder: Path, study: Study, rows: list[Row], report: Report) -> None:
         verdicts=list(Verdict),
         number=number,
     )
+    with pages.claim(folder / PAGE, overwrite=True, made_from=inputs) as write_page:
+        write_page(page)
 
 
 def number(value: float, digits: int) -> str:
@@ -74,14 +82,6 @@ def _figures(report: Report) -> list[Figure]:
 
 def _picture(figure: Figure) -> str:
     return f"figures/{figure.name}.png"
-
-
-@contextmanager
-def _new_file(path: Path) -> Iterator[Path]:
-    with os_errors(path.parent, "written"):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic(path) as partial:
-        yield partial
 
 
 def _write_csv(path: Path, rows: list[Row]) -> None:

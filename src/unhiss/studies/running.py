@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pandas import DataFrame
 
-from unhiss.batch.fingerprint import package_digest
+from unhiss.batch.fingerprint import Fingerprints, package_digest
+from unhiss.batch.locks import locked
 from unhiss.batch.workers import Workers
 from unhiss.errors import FileError, UnhissError
-from unhiss.paths import PathLike, os_errors
+from unhiss.paths import PathLike
 from unhiss.studies import outputs
-from unhiss.studies.fingerprints import Fingerprints
 from unhiss.studies.journal import Journal
 from unhiss.studies.report import Report
 from unhiss.studies.study import Job, Row, Study
@@ -36,27 +36,28 @@ def run_study(
     data, output, fingerprints = Path(data).absolute(), Path(output), Fingerprints()
     jobs = study.jobs(data)
     keys, code = [fingerprints.of(job) for job in jobs], package_digest()
-    journal, run = Journal(output / JOURNAL), fingerprints.of([study, keys, code])
-    may_replace = overwrite or redraw or journal.last_written == run
-    if not may_replace:
-        outputs.check_free(output, [outputs.RESULTS, outputs.PAGE])
+    with locked(output / JOURNAL):  # a second run waits, and then finds the jobs done
+        journal, run = Journal(output / JOURNAL), fingerprints.of([study, keys, code])
+        may_replace = overwrite or redraw or journal.last_written == run
+        if not may_replace:
+            outputs.check_free(output, [outputs.RESULTS, outputs.PAGE])
 
-    finished = journal.rows(None if redraw else code)
-    waiting = {key: job for key, job in zip(keys, jobs, strict=True) if key not in finished}
-    if waiting and redraw:
-        raise FileError(f"{output}: lacks {len(waiting)} of the results; run without --redraw")
-    with os_errors(output, "written"):
-        output.mkdir(parents=True, exist_ok=True)
-    if waiting:
-        _run(waiting, workers, journal, code, lambda left: progress(len(jobs) - left, len(jobs)))
-        finished = journal.rows(code)
+        finished = journal.rows(None if redraw else code)
+        waiting = {key: job for key, job in zip(keys, jobs, strict=True) if key not in finished}
+        if waiting and redraw:
+            raise FileError(f"{output}: lacks {len(waiting)} of the results; run without --redraw")
+        if waiting:
+            _run(
+                waiting, workers, journal, code, lambda left: progress(len(jobs) - left, len(jobs))
+            )
+            finished = journal.rows(code)
 
-    rows = [row for key in keys for row in finished[key]]
-    report = study.report(DataFrame(rows), data)
-    if not may_replace:
-        outputs.check_free(output, outputs.names(report))
-    journal.add_written(run)
-    outputs.write(output, study, rows, report)
+        rows = [row for key in keys for row in finished[key]]
+        report = study.report(DataFrame(rows), data)
+        if not may_replace:
+            outputs.check_free(output, outputs.names(report))
+        journal.add_written(run)
+        outputs.write(output, study, rows, report, fingerprints.files)
     return report
 
 
