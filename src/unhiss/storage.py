@@ -1,8 +1,10 @@
-"""Trained models on disk: NumPy's zip of arrays, with a format, a version and credits."""
+"""Files that state their format and version: NumPy's zip of arrays, or a JSON object."""
 
 import io
+import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,24 +31,57 @@ def save_arrays(
 
 def load_arrays(path: PathLike, form: str, version: int) -> tuple[Arrays, str]:
     """The finite numeric arrays and the credits in a file of that format, up to that version."""
-    with os_errors(path, "read"), Path(path).open("rb") as file:
-        stored = io.BytesIO(file.read(MAX_BYTES))
-    try:
-        if sum(member.file_size for member in zipfile.ZipFile(stored).infolist()) > MAX_BYTES:
+    with _content(path, form) as content:
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(member.file_size for member in members) > MAX_BYTES:
             raise ValueError("too large")
-        stored.seek(0)
-        with np.load(stored, allow_pickle=False) as archive:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             arrays = dict(archive)
-        found, number = str(arrays.pop("format")), int(arrays.pop("version"))
+        _check_format(path, str(arrays.pop("format")), form)
+        check_version(path, int(arrays.pop("version")), version)
         credits = arrays.pop("credits").item().decode()
         if not all(a.dtype.kind in "fiu" and np.isfinite(a).all() for a in arrays.values()):
             raise ValueError("not finite")
-    except Exception as error:  # a damaged archive can raise nearly anything
+    return arrays, credits
+
+
+@contextmanager
+def load_record(
+    path: PathLike, form: str, version: int, way_out: str = "name another file"
+) -> Iterator[dict[str, Any]]:
+    """The JSON object in such a file. A field that the block cannot use counts as damage.
+
+    `way_out` is the advice for a file of another format.
+    """
+    with _content(path, form) as content:
+        record = json.loads(content)
+        _check_format(path, record["format"], form, way_out)
+        check_version(path, record["version"], version)
+        yield record
+
+
+def check_version(path: PathLike, found: object, newest: int) -> None:
+    """Every version up to the `newest` stays readable."""
+    if found not in range(1, newest + 1):
+        raise FileError(f"{path}: has format version {found!r:.20}; upgrade unhiss to read it")
+
+
+def _check_format(
+    path: PathLike, found: str, form: str, way_out: str = "name another file"
+) -> None:
+    if found != form:
+        raise FileError(f"{path}: holds an {found[:40]!r}, not an {form!r}; {way_out}")
+
+
+@contextmanager
+def _content(path: PathLike, form: str) -> Iterator[bytes]:
+    with os_errors(path, "read"), Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES)
+    try:
+        yield content
+    except FileError:
+        raise
+    except Exception as error:  # a damaged file can raise nearly anything
         raise FileError(
             f"{path}: is damaged, over {MAX_BYTES >> 20} MB, or not an {form} file"
         ) from error
-    if found != form:
-        raise FileError(f"{path}: holds an {found[:40]!r}, not an {form!r}")
-    if not 1 <= number <= version:
-        raise FileError(f"{path}: has format version {number}; upgrade unhiss to read it")
-    return arrays, credits

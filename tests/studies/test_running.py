@@ -48,6 +48,22 @@ class Dice(Study):
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Careless(Dice):
+    def report(self, rows, data):
+        return Report([], files={"bias": lambda path: path.write_text("lost")})
+
+
+def test_a_study_replaces_none_of_its_data_and_keeps_it_private(run, tmp_path):
+    with pytest.raises(UnhissError, match="among the study's recordings"):
+        run(Careless(), output=".", overwrite=True)
+    (tmp_path / "bias").chmod(0o600)
+    run()
+    assert (tmp_path / "bias").read_text() == "0"
+    for name in ("index.html", "extra/sum.txt"):
+        assert (tmp_path / "out" / name).stat().st_mode & 0o777 == 0o600
+
+
 @pytest.fixture
 def run(tmp_path):
     (tmp_path / "bias").write_text("0")

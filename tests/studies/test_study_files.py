@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import unhiss
+from unhiss.batch.fingerprint import Fingerprints
 from unhiss.batch.workers import Workers
 from unhiss.studies import load_study, run_study
 from unhiss.studies.data import locate
-from unhiss.studies.fingerprints import Fingerprints
 
 STUDY = """\
 format = 1
@@ -129,7 +129,7 @@ def test_a_file_saved_on_windows_is_the_same_study(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "format must be 1, not 2"),
+        ("format = 1", "format = 2", "format version 2; upgrade"),
         ("format = 1", "seed = -1", "seed must be a whole number"),
         ("format = 1", 'baseline = "log_mmse"', "unknown baseline 'log_mmse'; did you mean"),
         ("format = 1", 'base = "parchami"', "unknown base 'parchami'"),

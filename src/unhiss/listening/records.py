@@ -1,20 +1,19 @@
 """A test's key, which its maker keeps, and the ratings files that listeners send back."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from unhiss.errors import FileError
-from unhiss.paths import os_errors
+from unhiss.storage import load_record
 
 KEY_FORMAT = "unhiss listening key"
 RATINGS_FORMAT = "unhiss ratings"
 VERSION = 1
 SCALE = {1: "Bad", 2: "Poor", 3: "Fair", 4: "Good", 5: "Excellent"}
-_MAX_BYTES = 16 << 20
+_ORDER = "name the key, then the ratings"
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Key:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        with _record(path, KEY_FORMAT) as record:
+        with load_record(path, KEY_FORMAT, VERSION, _ORDER) as record:
             systems = _texts(record["systems"])
             clips = {name: _texts(codes) for name, codes in record["clips"].items()}
             codes = {code for codes in clips.values() for code in codes}
@@ -51,7 +50,7 @@ class Ratings:
 
     @classmethod
     def read(cls, path: Path, key: Key) -> Self:
-        with _record(path, RATINGS_FORMAT) as record:
+        with load_record(path, RATINGS_FORMAT, VERSION, _ORDER) as record:
             if record["test"] != key.test:
                 raise FileError(f"{path}: is from another test; use the key made with its page")
             codes = {code for codes in key.clips.values() for code in codes}
@@ -65,31 +64,10 @@ class Ratings:
             return cls(str(record["listener"]), int(record["revision"]), record["scores"])
 
 
-@contextmanager
-def _record(path: Path, form: str) -> Iterator[dict[str, Any]]:
-    """The JSON object in a file. A field that the block cannot use counts as damage."""
-    with os_errors(path, "read"), path.open("rb") as file:
-        stored = file.read(_MAX_BYTES)
-    try:
-        record = json.loads(stored)
-        if record["format"] != form and record["format"] in (KEY_FORMAT, RATINGS_FORMAT):
-            raise FileError(
-                f"{path}: is an {record['format']} file; name the key, then the ratings"
-            )
-        if record["format"] != form or record["version"] < 1:
-            raise ValueError("another format")
-        if record["version"] > VERSION:
-            raise FileError(f"{path}: has format version {record['version']}; upgrade unhiss")
-        yield record
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        raise FileError(f"{path}: is damaged, or not an {form} file") from error
+def is_key(path: Path) -> bool:
+    with suppress(FileError), load_record(path, KEY_FORMAT, VERSION):
+        return True
+    return False
 
 
 def _texts(values: object) -> list[str]:

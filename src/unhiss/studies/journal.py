@@ -5,8 +5,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from unhiss.errors import FileError
 from unhiss.paths import os_errors
+from unhiss.storage import check_version
 from unhiss.studies.study import Row
 
 FORMAT = 1
@@ -20,8 +20,8 @@ class Journal:
         with os_errors(path, "read"):
             lines = path.read_bytes().splitlines() if path.exists() else []
         self._entries = [entry for line in lines if (entry := _parse(line))]
-        if any(entry["format"] != FORMAT for entry in self._entries):
-            raise FileError(f"{path}: is from a newer unhiss; upgrade, or choose another folder")
+        for entry in self._entries:
+            check_version(path, entry["format"], FORMAT)
 
     def rows(self, code: str | None) -> dict[str, list[Row]]:
         """The rows of each finished job, as computed by that version of the code, or by any."""

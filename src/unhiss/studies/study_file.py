@@ -13,6 +13,7 @@ from typing import Any
 from unhiss.errors import FileError, SettingError, unknown_name
 from unhiss.paths import PathLike, os_errors
 from unhiss.stages.settings import Settings, field_types
+from unhiss.storage import check_version
 from unhiss.studies.comparison import Comparison
 from unhiss.studies.study import Study
 
@@ -40,7 +41,9 @@ def load_study(name_or_file: PathLike) -> Study:
     try:
         if len(content) > MAX_BYTES:
             raise SettingError(f"is over {MAX_BYTES >> 20} MB, so is no study file")
-        return study_from({"title": path.stem} | tomllib.loads(content.decode("utf-8-sig")))
+        table = tomllib.loads(content.decode("utf-8-sig"))
+        check_version(path, table.pop("format", FORMAT), FORMAT)
+        return study_from({"title": path.stem} | table)
     except UnicodeDecodeError:
         raise FileError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -52,8 +55,6 @@ def load_study(name_or_file: PathLike) -> Study:
 def study_from(table: Mapping[str, Any]) -> Study:
     """The study with these keys. With `base`, they change a built-in one."""
     table = dict(table)
-    if (version := table.pop("format", FORMAT)) != FORMAT:
-        raise SettingError(f"format must be {FORMAT}, not {version!r}; a newer unhiss may read it")
     if "base" not in table:
         return _built(Comparison, table, "")
     if (base := str(table.pop("base"))) not in BUILT_IN:
