@@ -127,6 +127,15 @@ def test_a_refused_test_leaves_nothing_and_spares_the_old_one(folders, tmp_path,
     assert (key.read_bytes(), page.read_bytes()) == before
 
 
+def test_no_key_is_lost_to_overwriting(folders, tmp_path):
+    keys = set()
+    for _ in range(3):
+        test = write_test(folders, tmp_path / "test.html", overwrite=True)
+        keys.add(test.key.read_bytes())
+    assert len(keys) == 3 and {file.read_bytes() for file in tmp_path.glob("*.key.json")} == keys
+    assert "Kept the earlier key as" in test.notes[-1]
+
+
 def test_the_commands(folders, tmp_path):
     def run(*arguments):
         command = [sys.executable, "-m", "unhiss", *map(str, arguments)]

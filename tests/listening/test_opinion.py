@@ -52,6 +52,18 @@ def test_one_listener_gets_students_interval():
         assert (found.low, found.high) == pytest.approx(expected)
 
 
+def test_ratings_that_agree_leave_doubt_which_more_of_them_lessen():
+    few, more, many = (estimate(np.full(size, 3.0), 1, 5) for size in [(2, 2), (3, 4), (20, 12)])
+    assert few.low < 2 < more.low < 2.8 < many.low < 3
+
+
+def test_keys_among_the_ratings_are_passed_over(key, tmp_path):
+    expected = mean_opinion_scores(key, [ratings(tmp_path / "r.json", {"x0": 1, "x1": 3})])
+    (tmp_path / "other.json").write_text(Key("u", ["a", "b"], {"x": ["p", "q"]}).text())
+    assert mean_opinion_scores(key, [tmp_path]) == expected
+    assert mean_opinion_scores(key, tmp_path.glob("*.json")) == expected
+
+
 def test_a_listener_counts_once_and_only_for_whole_clips(key, tmp_path):
     ratings(tmp_path / "1.json", {"x0": 1, "x1": 3, "y0": 2, "y1": 4})
     ratings(tmp_path / "2.json", {"x0": 5, "x1": 5})
@@ -59,7 +71,7 @@ def test_a_listener_counts_once_and_only_for_whole_clips(key, tmp_path):
     results = mean_opinion_scores(key, [tmp_path])
     noisy, clean = results.opinions
     assert (noisy.mos.mean, clean.mos.mean, results.ratings, results.listeners) == (2, 4, 3, 2)
-    assert (noisy.change, clean.change.low, clean.change.high) == (None, 2, 2)
+    assert (noisy.change, clean.change.mean) == (None, 2)
     assert len(results.notes) == 2
 
 

@@ -101,6 +101,34 @@ def test_a_reload_loses_nothing(page, written, tmp_path, storage):
     assert mean_opinion_scores(written.key, [tmp_path]).clips == 1
 
 
+def test_a_listener_who_starts_again_counts_once(page, written, tmp_path):
+    page.on("dialog", lambda dialog: dialog.accept())
+    start(page, written)
+    rate_by_ear(page)
+    page.click("#next")
+    rate_by_ear(page)
+    save(page, tmp_path / "first.json", "Save your ratings so far")
+    page.get_by_role("button", name="Start again").click()
+    page.reload()
+    assert page.inner_text("#number") == "1" and not page.locator(":checked").count()
+    rate_by_ear(page)
+    save(page, tmp_path / "again.json", "Save your ratings so far")
+    results = mean_opinion_scores(written.key, [tmp_path])
+    assert (results.listeners, results.ratings) == (1, 1)
+
+
+def test_handing_over_midway_saves_what_was_rated(page, written, tmp_path):
+    start(page, written)
+    rate_by_ear(page)
+    page.click("#hand-over")  # with no listener for it, the question is dismissed
+    assert page.locator(":checked").count() == 3
+    page.on("dialog", lambda dialog: dialog.accept())
+    first = save(page, tmp_path / "first.json", "Hand over")
+    page.get_by_role("button", name="Start").click()
+    assert len(first["scores"]) == 3 and not page.locator(":checked").count()
+    assert page.evaluate("session.listener") != first["listener"]
+
+
 def test_every_listener_gets_an_order_of_their_own(page, written):
     page.goto(written.page.as_uri())
     orders = page.evaluate("Array.from({length: 2000}, () => newSession('').order.join())")

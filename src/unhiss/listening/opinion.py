@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from unhiss.errors import FileError
-from unhiss.listening.records import SCALE, Key, Ratings
+from unhiss.listening.records import SCALE, Key, Ratings, is_key
 from unhiss.paths import PathLike
 
 _CONFIDENCE = 0.95
+_ROUNDING_VARIANCE = 1 / 12  # of an opinion that is given as a whole number
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ def mean_opinion_scores(key: PathLike, ratings: Iterable[PathLike]) -> Results:
     A listener counts once, with their latest file, and only for clips that they rated in full.
     """
     test = Key.read(Path(key))
-    files = [file for path in map(Path, ratings) for file in _files_at(path, Path(key))]
+    named = [Path(path) for path in ratings]
+    files = [file for path in named for file in _files_at(path)]
+    # A folder or a pattern may take in keys too. One that is named alone is a mistake to tell.
+    files = [file for file in files if not is_key(file)] or [*filter(Path.is_file, named)]
     saved = sorted((Ratings.read(file, test) for file in files), key=lambda saved: saved.revision)
     latest = {each.listener: each.scores for each in saved}
     scores = np.array(
@@ -86,11 +90,8 @@ def mean_opinion_scores(key: PathLike, ratings: Iterable[PathLike]) -> Results:
     return Results(opinions, listeners, clips, int(rated.sum()), tuple(notes))
 
 
-def _files_at(path: Path, key: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path] if path.resolve() != key.resolve() else []
-    files = (file for file in sorted(path.glob("*.json")) if not file.name.startswith("."))
-    return [file for file in files if file.resolve() != key.resolve()]
+def _files_at(path: Path) -> list[Path]:
+    return sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]
 
 
 def estimate(scores: NDArray[np.float64], lowest: float, highest: float) -> Estimate:
@@ -119,5 +120,6 @@ def estimate(scores: NDArray[np.float64], lowest: float, highest: float) -> Esti
     # Satterthwaite's degrees of freedom, between those of the smaller sample and of both.
     spread = sum(part**2 / (size - 1) for part, size in zip(variances, sizes, strict=True))
     freedom = max(variance**2 / spread if spread else 0, min(sizes) - 1)
+    variance = max(variance, _ROUNDING_VARIANCE / count)  # ratings that agree are not exact
     margin = float(stdtrit(freedom, (1 + _CONFIDENCE) / 2) * np.sqrt(variance))
     return Estimate(mean, max(mean - margin, lowest), min(mean + margin, highest))

@@ -99,6 +99,13 @@ function step(by) {
   showScreen();
 }
 
+function welcome() {
+  session = null;
+  $("#name").value = "";
+  store();
+  showScreen();
+}
+
 playButtons.forEach((button, track) => button.onclick = () => {
   if (player.playing && player.track === track) return player.pause();
   player.select(track);
@@ -111,17 +118,26 @@ scales.forEach((scale, index) => scale.onchange = ({ target }) => {
   session.revision += 1;
   update();
 });
-for (const control of $$(".save")) control.onclick = () => { save(); return false; };
+for (const control of $$(".save")) control.onclick = save;
 $("#position").oninput = ({ target }) => player.seek(0.999 * target.value * player.duration);
 $("#welcome").onsubmit = () => { session = newSession($("#name").value); step(0); return false; };
 $("#back").onclick = $("#review").onclick = () => step(-1);
 $("#next").onclick = () => step(1);
 $("#another").onclick = () => {
-  if (!confirm("Is the ratings file saved? The page will forget these ratings.")) return;
-  session = null;
-  $("#name").value = "";
-  store();
-  showScreen();
+  if (confirm("Is the ratings file saved? The page will forget these ratings.")) welcome();
+};
+$("#hand-over").onclick = () => {
+  const isUnsaved = Object.keys(session.scores).length && session.savedRevision !== session.revision;
+  const question = isUnsaved ? "Save your ratings so far to a file, and clear" : "Clear";
+  if (!confirm(`${question} the page for the next listener?`)) return;
+  if (isUnsaved) save();
+  welcome();
+};
+// It is the same listener, whose next file takes the place of any that they saved before.
+$("#restart").onclick = () => {
+  if (!confirm("Forget your ratings, and start again from the first clip?")) return;
+  session = { ...newSession(session.name), listener: session.listener, revision: session.revision + 1 };
+  step(0);
 };
 addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey, repeat }) => {
   if (ctrlKey || metaKey || altKey || repeat || $("#trial").hidden) return;

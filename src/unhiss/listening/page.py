@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unhiss.batch.fingerprint import file_digest
 from unhiss.errors import FileError, SettingError
 from unhiss.listening.clips import MAX_SECONDS, dithered_wav, levelled_versions, match_clips
 from unhiss.listening.records import RATINGS_FORMAT, SCALE, VERSION, Key
@@ -78,9 +79,19 @@ def write_test(
             scale=SCALE,
         )
         write(text)
+        if key_path.exists():
+            notes.append(f"Kept the earlier key as {_keep(key_path)}, for that page's ratings.")
     if shortened:
         notes.append(f"Cut {shortened} clip(s) to their first {MAX_SECONDS} s.")
     return WrittenTest(page, key_path, tuple(notes))
+
+
+def _keep(key: Path) -> Path:
+    """Copy it to a name that no other key can take: ratings are worthless without theirs."""
+    kept = key.with_name(key.name.removesuffix("key.json") + f"{file_digest(key)[:12]}.key.json")
+    with side_output(kept, made_from=[key]) as partial:
+        partial.write_bytes(key.read_bytes())
+    return kept
 
 
 def _code(random: np.random.Generator) -> str:
