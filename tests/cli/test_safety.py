@@ -247,6 +247,29 @@ def test_two_runs_share_the_work(run, output):
     assert sum(Path(f"{n}.csv").read_text().count('"enhanced"') for n in "ab") == 30
 
 
+@pytest.mark.parametrize(("other", "status"), [("out", 0), ("elsewhere", 1)])
+def test_a_log_that_appears_meanwhile_is_replaced_only_by_the_same_run(
+    run, monkeypatch, other, status
+):
+    save("in/a.wav")
+
+    def overtaken(output):
+        monkeypatch.setattr(enhancing, "locked", locked)
+        run(f"enhance in -o {other} --csv log.csv -j 1")
+        return locked(output)
+
+    monkeypatch.setattr(enhancing, "locked", overtaken)
+    assert run("enhance in -o out --csv log.csv -j 1").status == status
+    assert f"{other}/a.wav" in Path("log.csv").read_text()
+
+
+def test_a_run_does_not_count_its_own_outputs_as_earlier_ones(run):
+    for name in ("a", "b"):
+        save(f"in/{name}.wav")
+        summary = run("enhance in --csv log.csv -j 1").err
+    assert summary == "1 enhanced, 1 skipped; ignored 1 earlier output.\n"
+
+
 def test_a_recording_named_like_a_result_is_cleaned_and_kept(run):
     save("in/x.wav")
     own = save("in/x.clean.wav", white(RATE, seed=3)).read_bytes()

@@ -6,27 +6,34 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from unhiss.paths import PathLike
-from unhiss.side_outputs import side_output
+from unhiss.side_outputs import check_side_output, side_output
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @contextmanager
 def csv_writer(
-    path: PathLike, columns: Sequence[str], *, overwrite: bool = False
+    path: PathLike,
+    columns: Sequence[str],
+    *,
+    overwrite: bool = False,
+    is_own: Callable[[], bool] = lambda: False,
 ) -> Iterator[Callable[[Mapping[str, object]], object]]:
     """A function that appends a row. The UTF-8 file appears when the block succeeds.
 
     A column that a row lacks is left empty. Text that a spreadsheet would run as a formula gets
-    a leading apostrophe, so pass numbers as numbers.
+    a leading apostrophe, so pass numbers as numbers. `is_own` says whether a file that is there
+    may be replaced without `overwrite`; it is asked again at the end, as another run may write one.
     """
+    check_side_output(path, overwrite or is_own())
     with (
-        side_output(path, overwrite=overwrite) as partial,
+        side_output(path) as partial,
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(_cell, columns))
         yield lambda row: writer.writerow(_cell(row.get(column)) for column in columns)
+        check_side_output(path, overwrite or is_own())
 
 
 def would_be_rewritten(

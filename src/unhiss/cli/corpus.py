@@ -37,13 +37,14 @@ class Run:
         csv: Path | None = None,
         as_json: bool = False,
         overwrite: bool = False,
+        is_own_csv: Callable[[], bool] = lambda: False,
     ) -> None:
         self.counts: Counter[str] = Counter()
         self._remarks: Counter[str] = Counter()
         self._failed: list[Path] = []
         self._columns, self._as_json, self._cleanup = columns, as_json, ExitStack()
         self._write_row = csv and self._cleanup.enter_context(
-            csv_writer(csv, columns, overwrite=overwrite)
+            csv_writer(csv, columns, overwrite=overwrite, is_own=is_own_csv)
         )
 
     def __enter__(self) -> Self:

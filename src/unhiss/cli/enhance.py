@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -124,9 +125,15 @@ def _enhance_many(
     else:
         folder = target.parent if is_one_file else _folder(output) if output else None
         mirror = jobs = Mirror(inputs, folder)
-    pairs = ((job.path, job.partner) for job in jobs)
-    may_replace = enhancement.overwrite or bool(csv and would_be_rewritten(csv, _COLUMNS, pairs))
-    with page(job.path for job in jobs) as shown, Run(_COLUMNS, csv, overwrite=may_replace) as run:
+
+    def is_own_csv() -> bool:
+        pairs = ((job.path, job.partner) for job in copy(jobs))  # a pass resets the counts
+        return csv is not None and would_be_rewritten(csv, _COLUMNS, pairs)
+
+    with (
+        page(job.path for job in jobs) as shown,
+        Run(_COLUMNS, csv, overwrite=enhancement.overwrite, is_own_csv=is_own_csv) as run,
+    ):
         reporting.add_sample(shown, inputs, jobs, enhancement)
         if is_one_file and not workers.scheduler:
             outcomes = run.here(source.name, enhancement, jobs)
