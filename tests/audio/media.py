@@ -1,5 +1,6 @@
 """Media files for the tests, made with PyAV or by hand and never with unhiss."""
 
+import io
 import struct
 from fractions import Fraction
 
@@ -43,19 +44,21 @@ def copy(source, target, **options):
 
 def make(
     path, codec, audio, rate, *, muxer=None, options=None, codec_options=None, tags=None,
-    layout=None, sample_format=None, extras=None, start=0.0, gap=0.0,
+    layout=None, sample_format=None, extras=None, first=None, start=0.0, gap=0.0,
 ):  # fmt: skip
-    """`extras(container)` adds streams and returns their packets. `gap` comes after 0.5 s."""
+    """`extras(container)` adds streams and returns their packets; `first` does so before the sound.
+
+    `gap` comes after 0.5 s.
+    """
     layout = layout or {1: "mono", 2: "stereo"}[audio.shape[1]]
     with av.open(f"file:{path}", "w", muxer, container_options=options) as container:
         container.metadata.update(tags or {})
+        packets = first(container) if first else []
         stream = container.add_stream(codec, rate, codec_options, layout=layout)
         if sample_format:
             stream.format = sample_format
-        packets = extras(container) if extras else []
-        frame = av.AudioFrame.from_ndarray(audio.reshape(1, -1), "flt", layout)
-        frame.sample_rate, frame.pts = rate, 0
-        for packet in stream.encode(frame) + stream.encode(None):
+        packets += extras(container) if extras else []
+        for packet in encoded(stream, audio):
             if packet.pts is not None:
                 late = start + gap * (packet.pts >= rate / 2)
                 packet.pts = packet.dts = packet.pts + round(late * rate)
@@ -66,14 +69,30 @@ def make(
     return path
 
 
-def pictures(container, codec="mpeg4", pixels="yuv420p", count=10, rotation=0):
-    stream = container.add_stream(codec, 10, width=32, height=32, pix_fmt=pixels)
+def encoded(stream, audio):
+    packets = []
+    for start in range(0, len(audio), 1000):
+        part = audio[start : start + 1000].reshape(1, -1)
+        frame = av.AudioFrame.from_ndarray(part, "flt", stream.layout.name)
+        frame.sample_rate, frame.pts, frame.time_base = stream.rate, start, Fraction(1, stream.rate)
+        packets += stream.encode(frame)
+    return packets + stream.encode(None)
+
+
+def pictures(
+    container, codec="mpeg4", pixels="yuv420p", count=10, rotation=0, *, rate=10, size=(32, 32),
+    aspect=None,
+):  # fmt: skip
+    stream = container.add_stream(codec, rate, width=size[0], height=size[1], pix_fmt=pixels)
+    if aspect:
+        stream.codec_context.sample_aspect_ratio = aspect
     if rotation:
         stream.set_display_rotation(rotation)
     packets = []
     for index in range(count):
-        frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 20 * index, np.uint8), "rgb24")
-        frame.pts, frame.time_base = index, Fraction(1, 10)
+        shade = np.full((*size[::-1], 3), 20 * index % 256, np.uint8)
+        frame = av.VideoFrame.from_ndarray(shade, "rgb24")
+        frame.pts, frame.time_base = index, Fraction(1, rate)
         packets += stream.encode(frame)
     return packets + stream.encode(None)
 
@@ -112,6 +131,36 @@ def wav_bytes(data, rate=16_000, channels=1, size=None, chunks=b""):
     fmt = struct.pack("<IHHIIHH", 16, 1, channels, rate, rate * channels * 2, channels * 2, 16)
     riff = struct.pack("<I", min(size + 36 + len(chunks), 2**32 - 1))
     return b"RIFF" + riff + b"WAVEfmt " + fmt + chunks + b"data" + struct.pack("<I", size) + data
+
+
+def chunk(name, body, order="<"):
+    return name + struct.pack(f"{order}I", len(body)) + body + bytes(len(body) % 2)
+
+
+def chunks_of(data, order="<"):
+    """The names and bodies in a WAV or AIFF file whose sizes are all right."""
+    found, start = [], 12
+    assert struct.unpack_from(f"{order}I", data, 4)[0] == len(data) - 8
+    while start < len(data):
+        name, size = struct.unpack_from(f"{order}4sI", data, start)
+        found.append((name, data[start + 8 : start + 8 + size]))
+        start += 8 + size + size % 2
+    assert start == len(data)
+    return found
+
+
+class Pipe(io.RawIOBase):
+    """Cannot seek, and moves a few bytes at a time, splitting samples."""
+
+    def __init__(self, data=b""):
+        self.source, self.written = io.BytesIO(data), b""
+
+    def read(self, count):
+        return self.source.read(min(count, 333))
+
+    def write(self, data):
+        self.written += bytes(data[:1000])
+        return len(data[:1000])
 
 
 def sphere_bytes(data):

@@ -1,29 +1,14 @@
-import io
 import os
 
 import numpy as np
 import pytest
-from audio.media import copy, make, pcm16, snr_db, sweep, wav_bytes
+from audio.media import Pipe, copy, make, pcm16, snr_db, sweep, wav_bytes
 
 from unhiss.audio import RawPcm, read, rewrite
 from unhiss.errors import FileError, SettingError
 
 AUDIO = sweep(1, 16_000, 2)
 DATA = pcm16(AUDIO)
-
-
-class Pipe(io.RawIOBase):
-    """Cannot seek, and moves a few bytes at a time, splitting samples."""
-
-    def __init__(self, data=b""):
-        self.source, self.written = io.BytesIO(data), b""
-
-    def read(self, count):
-        return self.source.read(min(count, 333))
-
-    def write(self, data):
-        self.written += bytes(data[:1000])
-        return len(data[:1000])
 
 
 @pytest.mark.parametrize("size", [None, 0, 1000, 0xFFFFFFFF, 0x7FFFF000])

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 import tracemalloc
@@ -181,3 +182,15 @@ def test_blocks_take_bounded_memory(tmp_path):
 def test_pyav_is_imported_only_when_needed():
     code = "import sys; from unhiss.audio import atomic, read, write; sys.exit('av' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("wrap", [bytes, bytearray, memoryview, io.BytesIO])
+def test_the_bytes_of_a_file_are_read(tmp_path, wrap):
+    data = make(tmp_path / "a.flac", "flac", AUDIO, 16_000).read_bytes()
+    assert snr_db(AUDIO, read(wrap(data))[0]) > 80
+
+
+@pytest.mark.parametrize("source", [b"a.wav", None, 3, AUDIO, io.StringIO("a")])
+def test_what_is_no_file_gets_one_line(source):
+    with pytest.raises(FileError, match=r"^<\w+>: [^\n]*$"):
+        read(source)

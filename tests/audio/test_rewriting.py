@@ -1,12 +1,10 @@
 import struct
 from fractions import Fraction
-from functools import partial
 
 import av
 import numpy as np
 import pytest
 from audio.media import (
-    Gain,
     copy,
     cover,
     facts,
@@ -21,7 +19,7 @@ from audio.media import (
     wav_bytes,
 )
 
-from unhiss.audio import output_path, read, resample, rewrite
+from unhiss.audio import output_path, read, resample
 from unhiss.errors import FileError
 
 AUDIO = sweep(1, 48_000, 2)
@@ -206,13 +204,6 @@ def test_tags_in_an_old_encoding_and_broadcast_time_are_kept(tmp_path):
 def test_a_tag_with_no_place_is_named(tmp_path):
     source = make(tmp_path / "a.flac", "flac", AUDIO, 48_000, tags={"speaker": "7"})
     assert "'speaker'" in copy(source, tmp_path / "b.wav").notes[0]
-
-
-@pytest.mark.parametrize("codec", ["pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_mulaw"])
-def test_integers_saturate(tmp_path, codec):
-    source = make(tmp_path / "a.wav", codec, AUDIO, 48_000)
-    written = rewrite(source, tmp_path / "b.wav", partial(Gain, gain=8))
-    assert np.abs(read(written.path)[0] - np.clip(8 * read(source)[0], -1, 1)).max() < 0.03
 
 
 @pytest.mark.parametrize("length", [0, 1, 100])

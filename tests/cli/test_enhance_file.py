@@ -61,12 +61,12 @@ def test_it_says_what_it_had_to_change(unhiss):
     assert "Resampled from 44100 to 48000 Hz" in result.err
 
 
-def test_full_scale_does_not_wrap(unhiss):
+def test_peaks_that_rise_past_full_scale_are_limited(unhiss):
     clipped = np.clip(30 * FLOATS, -1, 1)
-    unhiss("enhance", save("a.flac", clipped))
+    result = unhiss("enhance", save("a.flac", clipped))
     expected = enhance(clipped, RATE)
     assert np.abs(expected).max() > 1
-    np.testing.assert_allclose(read("a.clean.flac")[0], np.clip(expected, -1, 1), atol=1e-3)
+    assert "limited" in result.err and 0.98 < np.abs(read("a.clean.flac")[0]).max() < 1
 
 
 @pytest.mark.parametrize("noise", ["0-1", "0:00-0:01", "noise.wav"])

@@ -7,18 +7,27 @@ import importlib
 from typing import TYPE_CHECKING
 
 from unhiss.audio.arrays import read, write
-from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm
+from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm, Track
+from unhiss.audio.limiter import Limiter
 from unhiss.audio.resampling import resample
+from unhiss.audio.streams import Filter
 from unhiss.paths import atomic
 
 if TYPE_CHECKING:
+    from unhiss.audio.destination import output_path
     from unhiss.audio.reader import Reader
-    from unhiss.audio.rewriting import Filter, Written, output_path, rewrite
+    from unhiss.audio.recording import Recording
+    from unhiss.audio.rewriting import Written, rewrite
     from unhiss.audio.writer import Writer
 else:
-    _MODULES = {"Reader": "reader", "Writer": "writer"} | dict.fromkeys(
-        ["Filter", "Written", "output_path", "rewrite"], "rewriting"
-    )
+    _MODULES = {
+        "output_path": "destination",
+        "Reader": "reader",
+        "Recording": "recording",
+        "Written": "rewriting",
+        "rewrite": "rewriting",
+        "Writer": "writer",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
@@ -29,8 +38,11 @@ else:
 __all__ = [
     "MEDIA_EXTENSIONS",
     "Filter",
+    "Limiter",
     "RawPcm",
     "Reader",
+    "Recording",
+    "Track",
     "Writer",
     "Written",
     "atomic",

@@ -1,154 +1,168 @@
-"""Carrying over all that is not the sound: video, other tracks, cover art, chapters and tags."""
+"""Carrying over the streams beside the sound: video, other tracks, subtitles and cover art."""
 
 import base64
-import io
-import re
 import struct
-from pathlib import Path
+from collections.abc import Generator
+from fractions import Fraction
 from typing import Any
 
 import av
-from av.container import OutputContainer
-from av.stream import Disposition, Stream
+from av.stream import Stream
 
-from unhiss.audio.container import ContainerSource, open_container
-from unhiss.audio.encoder import Output, write_errors
-from unhiss.audio.relay import HandOver
+from unhiss.audio import matroska
+from unhiss.audio.damage import damaged
+from unhiss.audio.demuxing import Demuxer, is_cover
+from unhiss.audio.joins import shift
+from unhiss.audio.output import Output, open_output
+from unhiss.audio.source import Source
+from unhiss.audio.tags import left_out
 from unhiss.errors import FileError
 
-# These describe the old encoding, not the recording.
-_STALE_TAG = re.compile(
-    r"(?i)(encoder|software|duration|bps|number_of_\w+|_statistics_\w+|itunsmpb|major_brand|minor_version"
-    r"|compatible_brands|vendor_id|sample_\w+)(-\w+)?"
-)
-_BROADCAST_WAV_TAGS = {  # FFmpeg reads these under one name and writes them from another
-    "comment": "description",
-    "encoded_by": "originator",
-    "date": "origination_date",
-    "creation_time": "origination_time",
-}
 _HOLD_COVERS = {"mp4": ("jpeg", "png")} | dict.fromkeys(
     ["mp3", "flac", "aiff"], ("jpeg", "png", "bmp", "gif", "tiff", "webp")
 )
 
 
 class Companions:
-    """Adds the source's other streams to an output, in their order, and copies their packets."""
+    """Adds streams to an output, and reads their packets in a pass of its own.
 
-    def __init__(
-        self, source: ContainerSource, output: Output, name: str, hand_over: HandOver
-    ) -> None:
-        self._hand_over = hand_over
-        self._source, self._output, self._name = source, output, name
-        self._same_container = source.sound.demuxer == output.form.demuxer
+    However much sound a filter holds back, no video then has to wait in memory.
+    """
+
+    def __init__(self, source: Source, demuxer: Demuxer, output: Output) -> None:
+        self._source, self._demuxer, self._output = source, demuxer, output
         self._copies: dict[int, Stream] = {}
-        self.notes: list[str] = []
-        self._tags = _fresh(source.container.metadata)
-        if source.sound.demuxer == "ogg":  # where tags belong to the stream
-            self._tags |= _fresh(source.stream.metadata)
-        output.container.metadata.update(self._tags)
-        source.decoding.on_other_packet = self._copy_packet
-
-    def add_before_sound(self) -> None:
-        for stream in list(self._source.container.streams)[: self._source.stream.index]:
-            self._add(stream)
-
-    def add_after_sound(self, sound: Stream) -> None:
-        source, container = self._source, self._output.container
-        for stream in list(source.container.streams)[source.stream.index + 1 :]:
-            self._add(stream)
-        if source.sound.demuxer != "ogg":
-            sound.metadata.update(_fresh(source.stream.metadata))
-        sound.disposition = source.stream.disposition
-        container.set_chapters(source.container.chapters())
-        if self._output.form.muxer == "wav" and "time_reference" in self._tags:
-            container.container_options["write_bext"] = "1"
-            for read_as, written_as in _BROADCAST_WAV_TAGS.items():
-                container.metadata[written_as] = self._tags.get(read_as, "")
-        if self._output.form.demuxer == "mov" and any(key[:4] == "com." for key in self._tags):
-            container.container_options["movflags"] = "use_metadata_tags"  # as phones write them
+        self._aspect_ratios: list[Fraction | None] = []
+        self._left_out: list[str] = []
 
     @property
     def any_timed(self) -> bool:
-        """Whether something was copied that the sound must stay in step with."""
-        return any(Disposition.attached_pic not in c.disposition for c in self._copies.values())
+        """Whether something is copied that the sound must stay in step with."""
+        return not all(map(is_cover, self._copies.values()))
 
-    def note_lost_tags(self, written: Path) -> None:
-        """Muxers drop what they have no place for in silence, so look at what they wrote."""
-        chapters = self._source.container.chapters()
-        if not self._tags and not chapters:
-            return
-        with written.open("rb") as file, open_container(file) as result:
-            kept = {key.lower() for part in (result, *result.streams) for key in part.metadata}
-            lost = [f"the tag {key!r}" for key in self._tags if key.lower() not in kept]
-            lost += ["the chapters"] if chapters and not result.chapters() else []
-        if lost:
-            self._note_left_out(", ".join(lost))
-
-    def _add(self, stream: Stream) -> None:
+    def add(self, stream: Stream) -> None:
         form = self._output.form
-        if Disposition.attached_pic in stream.disposition:
+        if is_cover(stream):
             self._add_cover(stream)
         elif stream.type == "data" and self._is_rebuilt(stream):
             return
         elif (form.video or (form.timed and stream.type != "video")) and self._fits(stream):
-            self._copies[stream.index] = self._copy_of(stream, self._output.container)
-            if stream.type == "audio":
-                self.notes.append(f"Stream {stream.index}, another sound track, was copied as is.")
+            copy = self._copies[stream.index] = self._copy_of(stream, self._output)
+            if isinstance(stream, av.VideoStream):
+                self._keep_aspect_ratio(stream, copy)
         elif stream.type == "video" and form.video:
-            raise FileError(f"{self._name}: this format cannot hold the video as it is; write .mkv")
+            raise FileError(
+                f"{self._output.name}: this format cannot hold the video as it is; "
+                "keep the input's extension"
+            )
         else:
-            self._note_left_out(f"stream {stream.index} ({stream.type})")
+            self._left_out.append(f"stream {stream.index} ({stream.type})")
+
+    def packets(self) -> "Generator[av.Packet[Any]]":
+        """Ask for the first after the sound's, which sets the clock."""
+        form, waiting = self._output.form, dict(self._copies)
+        if not waiting:
+            return
+        last_dts: dict[int, int] = {}
+        seconds, least_step = 0.0, 0 if form.demuxer == "matroska" else 1
+        try:
+            with self._demuxer.again(fflags="+genpts") as again:
+                for packet in again.packets():
+                    index = packet.stream.index
+                    if not packet.size or index not in waiting:
+                        continue
+                    if is_cover(packet.stream):
+                        del waiting[index]
+                    elif index in last_dts:
+                        _keep_in_order(packet, last_dts[index], least_step)
+                    if packet.dts is not None and index in waiting:
+                        last_dts[index], seconds = packet.dts, float(packet.dts * packet.time_base)
+                        if not form.timed:
+                            shift(packet, -self._source.timeline.start)
+                    packet.stream = self._copies[index]
+                    yield packet
+                    if not waiting:
+                        return
+        except av.FFmpegError as error:
+            raise damaged(self._source.name, seconds) from error
+
+    def finish(self) -> list[str]:
+        """After the output's own. Names in a sentence what was left out."""
+        if self._output.path and any(self._aspect_ratios):
+            matroska.set_aspect_ratios(self._output.path, self._aspect_ratios)
+        return left_out(self._left_out)
 
     def _is_rebuilt(self, stream: Stream) -> bool:
         """MP4 keeps chapters and timecodes as tracks, which its muxer makes anew."""
-        chapter_track = stream.name == "bin_data" and bool(self._source.container.chapters())
+        chapter_track = stream.name == "bin_data" and bool(self._demuxer.container.chapters())
         return chapter_track or "timecode" in stream.metadata
 
     def _fits(self, stream: Stream) -> bool:
+        form = self._output.form
+        if stream.type == "attachment":
+            return form.muxer == "matroska"
+        if form.muxer == "mxf":  # which takes no sound without video, so cannot be tried this way
+            return stream.type == "video" or (stream.type == "audio" and "pcm" in str(stream.name))
         try:
-            with av.open(io.BytesIO(), "w", format=self._output.form.muxer) as trial:
-                if stream.type == "attachment":
-                    return self._output.form.muxer == "matroska"
+            with open_output(None, "", form) as trial:
                 self._copy_of(stream, trial).metadata.clear()
-                trial.start_encoding()
-        except (av.FFmpegError, ValueError):
+        except (FileError, ValueError):
             return False
         return True
 
-    def _copy_of(self, stream: Stream, container: OutputContainer) -> Stream:
-        copy = container.add_stream_from_template(stream, opaque=True)
+    def _copy_of(self, stream: Stream, output: Output) -> Stream:
+        copy = output.container.add_stream_from_template(stream, opaque=True)
         copy.metadata.update(stream.metadata)
         copy.disposition = stream.disposition
-        if self._same_container and isinstance(stream, av.VideoStream):
-            copy.codec_tag = stream.codec_tag  # Apple's players need HEVC's to stay hvc1
+        if isinstance(stream, av.VideoStream) and isinstance(copy, av.VideoStream):
+            if self._demuxer.name == output.form.demuxer:
+                copy.codec_tag = stream.codec_tag  # Apple's players need HEVC's to stay hvc1
+            if stream.sample_aspect_ratio:  # the container's, which outranks the codec's
+                copy.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
+            is_mxf = output.form.muxer == "mxf"  # whose clock ticks in frames
+            if frame_rate := stream.guessed_rate if is_mxf else stream.average_rate:
+                copy.codec_context.framerate = frame_rate  # a timecode counts in it
+                if is_mxf:
+                    copy.time_base = 1 / frame_rate
         return copy
+
+    def _keep_aspect_ratio(self, stream: av.VideoStream, copy: Stream) -> None:
+        ratio, demuxer = stream.sample_aspect_ratio, self._output.form.demuxer
+        own = stream.codec_context.sample_aspect_ratio  # inside the packets, and so copied
+        if demuxer == "matroska":
+            self._aspect_ratios.append(ratio)
+            if ratio:
+                copy.metadata["title"] = copy.metadata.get("title", "") + matroska.ROOM_IN_TITLE
+        elif demuxer not in ("mov", "asf", "mxf") and (ratio or 1) != (own or 1):
+            self._left_out.append("the aspect ratio")
 
     def _add_cover(self, stream: Stream) -> None:
         form, container = self._output.form, self._output.container
         kind = stream.codec_context.name.replace("mjpeg", "jpeg") if stream.codec_context else ""
         if form.muxer in _HOLD_COVERS and kind in _HOLD_COVERS[form.muxer]:
-            self._copies[stream.index] = self._copy_of(stream, container)
+            self._copies[stream.index] = self._copy_of(stream, self._output)
         elif form.muxer == "matroska":
             name = stream.metadata.get("filename", f"cover.{kind}")
-            container.add_attachment(name, f"image/{kind}", self._source.picture(stream))
+            container.add_attachment(name, f"image/{kind}", self._picture(stream))
         elif form.demuxer == "ogg":
-            mime, picture = f"image/{kind}".encode(), self._source.picture(stream)
+            mime, picture = f"image/{kind}".encode(), self._picture(stream)
             front_cover = struct.pack(f">II{len(mime)}s20xI", 3, len(mime), mime, len(picture))
             block = base64.b64encode(front_cover + picture).decode()
             container.metadata.setdefault("METADATA_BLOCK_PICTURE", block)
         else:
-            self._note_left_out("the cover art")
+            self._left_out.append("the cover art")
 
-    def _copy_packet(self, packet: "av.Packet[Any]") -> None:
-        if packet.size and (copy := self._copies.get(packet.stream.index)):
-            packet.stream = copy
-            with write_errors(self._name):
-                self._hand_over(lambda: packet, self._output.container.mux_one, packet.size)
-
-    def _note_left_out(self, what: str) -> None:
-        self.notes.append(f"Left out {what}, which this format cannot be given.")
+    def _picture(self, cover: Stream) -> bytes:
+        with self._demuxer.again() as again:
+            return next((bytes(p) for p in again.packets() if p.stream.index == cover.index), b"")
 
 
-def _fresh(tags: dict[str, str]) -> dict[str, str]:
-    return {key: value for key, value in tags.items() if not _STALE_TAG.fullmatch(key)}
+def _keep_in_order(packet: "av.Packet[Any]", last_dts: int, least_step: int) -> None:
+    """Players put up with timestamps that are missing or that stand still; muxers do not."""
+    if packet.dts is None:
+        packet.dts = last_dts + (packet.duration or 1)
+    packet.dts = max(packet.dts, last_dts + least_step)
+    if packet.pts is not None:
+        packet.pts = max(packet.pts, packet.dts)
+    elif not getattr(packet.stream, "has_b_frames", False):
+        packet.pts = packet.dts

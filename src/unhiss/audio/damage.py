@@ -1,18 +1,18 @@
 """Signs that sound is missing, in files that FFmpeg would read to the end without complaint."""
 
-import os
 import re
-from typing import BinaryIO
 
-from av.container import InputContainer
-
+from unhiss.audio import matroska
+from unhiss.audio.demuxing import Demuxer, SharedFile
 from unhiss.audio.formats import MPEG_1_KBITS, MPEG_2_KBITS
 from unhiss.errors import FileError
 
 _WAY_OUT = "copy it again, or save what is left with ffmpeg"
-_LONGEST_OGG_PAGE = 65_307
 _LONGEST_MP3_FRAME = 2_881
-_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_SOUND_PES_HEADER = re.compile(rb"(?s)\0\0\x01[\xbd\xc0\xfd]..[\x80-\x8f][\x80\xc0\x81]")
+_SOX_UNKNOWN_AIFF_BYTES = 0x7F000000
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_MXF_HEADER_PARTITION = bytes.fromhex("060e2b34020501010d0102010102")
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
@@ -30,67 +30,61 @@ def damaged(name: str, at_seconds: float, lost_seconds: float | None = None) -> 
     )
 
 
-def peek(file: BinaryIO, start: int, count: int) -> bytes:
-    """Bytes from elsewhere in a file, leaving it where the demuxer expects it."""
-    position = file.tell()
-    file.seek(max(start, 0))
-    data = file.read(count + min(start, 0))
-    file.seek(position)
-    return data
-
-
-def file_size(file: BinaryIO) -> int:
-    position = file.tell()
-    size = file.seek(0, os.SEEK_END)
-    file.seek(position)
-    return size
-
-
-def ends_early(file: BinaryIO, container: InputContainer, demuxer: str) -> bool:
+def ends_early(demuxer: Demuxer) -> bool:
     """Whether the container's own structure runs past the end of the file."""
-    size = file_size(file)
-    match demuxer:
+    file, size = demuxer.file, demuxer.file.size
+    match demuxer.name:
         case "mov":
-            last = [track.index_entries[-1] for track in container.streams if track.index_entries]
+            tracks = demuxer.container.streams
+            last = [track.index_entries[-1] for track in tracks if track.index_entries]
             return any(entry.pos + entry.size > size for entry in last)
         case "matroska":
-            return (matroska_end(file) or 0) > size
-        case "ogg":
-            # Healthy voice messages often lack the end-of-stream flag: only a torn page counts.
-            tail = peek(file, size - _LONGEST_OGG_PAGE, _LONGEST_OGG_PAGE)
-            page = tail[tail.rfind(b"OggS\0") :]
-            return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
-        case "avi":
-            return size < int.from_bytes(peek(file, 4, 4), "little") < 2**32 - 1
+            return (matroska.segment_end(file) or 0) > size
+        case "avi":  # past a gigabyte, one RIFF chunk follows another
+            end = 0
+            while (head := file.peek(end, 8))[:4] == b"RIFF" and head[4:] != b"\xff" * 4:
+                length = int.from_bytes(head[4:], "little")
+                end += 8 + length + length % 2
+            return end > size + 8
+        case "aiff":
+            stated = int.from_bytes(file.peek(4, 4))
+            return size < stated < 2**32 - 1 and abs(stated - _SOX_UNKNOWN_AIFF_BYTES) > 2**12
         case "w64":
-            return size < int.from_bytes(peek(file, 16, 8), "little") < 2**62
+            return size < int.from_bytes(file.peek(16, 8), "little") < 2**62
         case "caf":
             end = 8
-            while end < size and len(chunk := peek(file, end, 12)) == 12:
+            while end < size and len(chunk := file.peek(end, 12)) == 12:
                 length = int.from_bytes(chunk[4:], signed=True)
                 end += 12 + length if length >= 0 else size - end
             return end > size
         case "flv":  # each tag is followed by its length
-            length = int.from_bytes(peek(file, size - 4, 4))
-            return length > size or int.from_bytes(peek(file, size - 3 - length, 3)) + 11 != length
+            length = int.from_bytes(file.peek(size - 4, 4))
+            return length > size or int.from_bytes(file.peek(size - 3 - length, 3)) + 11 != length
         case "mpegts":
             return all(size % length for length in _TRANSPORT_PACKET_BYTES)
+        case "asf":
+            properties = file.peek(0, 2**16).partition(_ASF_FILE_PROPERTIES)[2]
+            is_live = int.from_bytes(properties[72:73]) & 1
+            return not is_live and size < int.from_bytes(properties[24:32], "little")
+        case "mxf":  # the first partition says where the last starts
+            pack = file.peek(0, 2**16).partition(_MXF_HEADER_PARTITION)[2][2:].ljust(64, b"\0")
+            fields = pack[1 + (pack[0] & 0x7F if pack[0] & 0x80 else 0) :]
+            return size <= int.from_bytes(fields[24:32])
     return False
 
 
-def matroska_end(file: BinaryIO) -> int | None:
-    """Where the segment says that it ends, in bytes. A live recording does not say."""
-    head = peek(file, 0, 256)
-    start = head.find(_MATROSKA_SEGMENT, 0, len(head) - 8) + 4
-    width = 9 - head[start].bit_length()
-    unknown = 2 ** (7 * width) - 1
-    size = int.from_bytes(head[start : start + width]) & unknown
-    return None if start < 4 or size == unknown else start + width + size
+def goes_on_in_other_streams(file: SharedFile, last_packet: int) -> bool:
+    """Whether a transport stream has sound after its last packet that PyAV gives out.
+
+    PyAV knows only the streams that a file starts with.
+    """
+    start = max(last_packet + max(_TRANSPORT_PACKET_BYTES), file.size - 2**22)
+    return len(_SOUND_PES_HEADER.findall(file.peek(start, 2**22))) > 1
 
 
-def mp3_stated_frames(file: BinaryIO, first_frame: int) -> int:
+def mp3_stated_frames(file: SharedFile, first_frame: int) -> int:
     """The count in the Xing or VBRI frame before `first_frame`; 0 if there is none."""
-    before = peek(file, first_frame - _LONGEST_MP3_FRAME, _LONGEST_MP3_FRAME)
+    before = file.peek(first_frame - _LONGEST_MP3_FRAME, _LONGEST_MP3_FRAME)
     count = re.search(rb"(?s)(?:(?:Xing|Info)\0\0\0[\1\3\7\x0b\x0f]|VBRI\0\x01.{8})(.{4})", before)
     return int.from_bytes(count[1]) if count else 0
 
@@ -103,12 +97,12 @@ def mp3_frame_is_torn(frame: bytes, rate: int) -> bool:
     return len(frame) < samples * 125 * kbits[(frame[2] >> 4) - 1] // rate
 
 
-def adts_share_skipped(file: BinaryIO, frame_bytes: int) -> float:
+def adts_share_skipped(file: SharedFile, frame_bytes: int) -> float:
     """The bytes of a bare AAC stream that were neither frames nor tags, over those that were."""
-    unread = file_size(file) - frame_bytes
-    if unread <= 128 or not frame_bytes or is_tag(peek(file, frame_bytes, 8)):
+    unread = file.size - frame_bytes
+    if unread <= 128 or not frame_bytes or is_tag(file.peek(frame_bytes, 8)):
         return 0
-    tagged_throughout = b"com.apple.streaming" in peek(file, 0, 4096)  # as HLS segments are
+    tagged_throughout = b"com.apple.streaming" in file.peek(0, 4096)  # as HLS segments are
     return 0 if tagged_throughout else unread / frame_bytes
 
 

@@ -1,103 +1,54 @@
-"""Encoding blocks of samples into a container, in a file or down a pipe."""
+"""From blocks of samples to the packets of one sound track."""
 
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, BinaryIO, cast
+from typing import Any, cast
 
 import av
 import numpy as np
-import soxr
 from av.audio.frame import format_dtypes
-from av.container import OutputContainer
 
-from unhiss.audio.encoding import Encoding
+from unhiss.audio.demuxing import Demuxer, SharedFile
+from unhiss.audio.encoding import Encoding, encodings
 from unhiss.audio.formats import Format
+from unhiss.audio.limiter import Limiter
+from unhiss.audio.output import Output, open_output
+from unhiss.audio.resampling import Resampler
+from unhiss.audio.source import Sound
+from unhiss.audio.streams import BLOCK_SAMPLES, EvenBlocks
+from unhiss.audio.timeline import Timeline
 from unhiss.dsp.samples import Audio, from_float, to_float
 from unhiss.errors import FileError
-from unhiss.paths import refused
 
-_FRAME_SAMPLES = 2**16
-_MUXER_OPTIONS = {"wav": {"rf64": "auto"}, "aiff": {"write_id3v2": "1"}}
+Packets = Iterator["av.Packet[Any]"]
 
-
-class Output:
-    """An open container. What is muxed for a pipe waits in a list until `send`.
-
-    PyAV would swallow a Ctrl-C that came while FFmpeg was itself blocked on the pipe.
-    """
-
-    def __init__(self, target: Path | BinaryIO, form: Format) -> None:
-        self.form, self._target = form, target
-        self._muxed: list[bytes] = []
-        options = {"fflags": "+bitexact"}  # the same input gives the same bytes
-        if isinstance(target, Path):
-            sink: Any = f"file:{target}"
-            options |= _MUXER_OPTIONS.get(form.muxer, {})
-            if form.muxer == "mp4" and not form.video:
-                options["brand"] = "M4A "
-        else:
-            sink = SimpleNamespace(write=self._muxed.append)
-            options["flush_packets"] = "1"
-        self.container: OutputContainer = av.open(
-            sink, "w", form.muxer, container_options=options, metadata_errors="surrogateescape"
-        )
-
-    def send(self) -> None:
-        if not isinstance(self._target, Path):
-            data = memoryview(b"".join(self._muxed))
-            self._muxed.clear()
-            while data:
-                data = data[self._target.write(data) :]
-            self._target.flush()
-
-
-@contextmanager
-def write_errors(name: str) -> Iterator[None]:
-    """Name the output in FFmpeg's errors, or a reader would take them for damage to the input."""
-    try:
-        yield
-    except av.FFmpegError as error:
-        raise refused(name, "written", error) from error
-
-
-@contextmanager
-def open_output(target: Path | BinaryIO, name: str, form: Format) -> Iterator[Output]:
-    output = Output(target, form)
-    try:
-        with write_errors(name):
-            yield output
-            output.container.close()
-            output.send()
-    finally:
-        with suppress(av.FFmpegError):
-            output.container.close()
-    if form.muxer == "aiff" and isinstance(target, Path) and target.stat().st_size >= 2**32:
-        raise FileError(f"{name}: AIFF holds at most 4 GB; write .wav or .flac")
+_INTERLEAVED_SAMPLES = 2**11  # in a packet of PCM beside other streams
 
 
 class Encoder:
-    """One sound track of an output. `jumps` are the source's, to keep it in sync."""
+    """Adds a track to `output`. Its packets do not depend on the sizes of the blocks.
 
-    def __init__(self, output: Output, name: str, encoding: Encoding, rate: int) -> None:
-        self._output, self._encoding = output, encoding
-        self.jumps: deque[tuple[float, float]] = deque()
-        self._samples = self._to_skip = encoding.skip
-        self._shift = 0
+    With a `timeline`, they keep the source's timestamps. With `is_live`, no sample is held back.
+    """
+
+    def __init__(
+        self, output: Output, sound: Sound, encoding: Encoding, *, is_live: bool = False
+    ) -> None:
+        self._sound, self._encoding, self._form = sound, encoding, output.form
+        self.timeline: Timeline | None = None
+        rate, channels = encoding.rate, encoding.layout.nb_channels
+        self._even = None if output.is_pipe else EvenBlocks()  # a pipe's bytes show no packets
+        self._resampler = Resampler(sound.rate, rate, channels) if sound.rate != rate else None
+        self._limiter = None
+        if encoding.has_full_scale:
+            self._limiter = Limiter(rate, channels, attack_seconds=0 if is_live else 0.005)
+        self._samples: int | None = None
+        self._to_skip = self._shift = 0
         self._last_pts = -(2**62)
-        channels = encoding.layout.nb_channels
-        self._resampler = None
-        if rate != encoding.rate:
-            self._resampler = soxr.ResampleStream(rate, encoding.rate, channels)
         if output.form.demuxer == "mov":  # edit lists exact to the sample
-            output.container.container_options["movie_timescale"] = str(encoding.rate)
+            output.container.container_options["movie_timescale"] = str(rate)
         try:
-            stream = output.container.add_stream(
-                encoding.codec.name, encoding.rate, encoding.options
-            )
+            stream = output.container.add_stream(encoding.codec.name, rate, encoding.options)
             self.stream = cast(av.AudioStream, stream)
             self.stream.layout = encoding.layout
             self.stream.format = encoding.sample_format
@@ -105,59 +56,111 @@ class Encoder:
             self.stream.codec_context.open()
         except (av.FFmpegError, ValueError) as error:
             raise FileError(
-                f"{name}: {encoding.codec.canonical_name} cannot hold {channels} channel(s) "
-                f"at {encoding.rate} Hz; write .wav instead"
+                f"{output.name}: {encoding.codec.canonical_name} cannot hold {channels} "
+                f"channel(s) at {rate} Hz; write .wav instead"
             ) from error
 
-    def write(self, block: Audio) -> None:
-        """Encode `(samples, channels)`."""
-        for start in range(0, len(block), _FRAME_SAMPLES):
-            part = block[start : start + _FRAME_SAMPLES]
-            if self._resampler:
-                part = self._resampler.resample_chunk(np.ascontiguousarray(to_float(part)))
-            self._encode(part)
-        self._output.send()
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on the changes that the user did not ask for."""
+        sound, rate, notes = self._sound, self._encoding.rate, []
+        codec = self._encoding.codec.canonical_name
+        if codec != sound.codec and sound.demuxer == self._form.demuxer:
+            notes.append(f"The sound is now {codec}, as {sound.codec} cannot be written there.")
+        if rate != sound.rate:
+            notes.append(f"Resampled from {sound.rate} to {rate} Hz, as {codec} requires.")
+        return [*notes, self.limited] if self.limited else notes
 
-    def finish(self) -> None:
-        if self._resampler:
-            nothing = np.empty((0, self._encoding.layout.nb_channels), np.float32)
-            self._encode(self._resampler.resample_chunk(nothing, last=True))
-        self._output.container.start_encoding()  # an empty sound still gets its header
-        self._mux(self.stream.encode(None))
-
-    def _encode(self, block: Audio) -> None:
-        block, self._to_skip = block[self._to_skip :], max(0, self._to_skip - len(block))
-        if not len(block):
-            return
-        sample_format = self._encoding.sample_format
-        stored = _quantise(block, np.dtype(format_dtypes[sample_format.name]), self._encoding.bits)
-        planes = np.ascontiguousarray(
-            stored.T if sample_format.is_planar else stored.reshape(1, -1)
+    @property
+    def limited(self) -> str | None:
+        if not self._limiter or not self._limiter.reduction_db:
+            return None
+        return (
+            f"Peaks past full scale were limited, by up to {self._limiter.reduction_db:.1f} dB, "
+            "as this format would clip them."
         )
-        frame = av.AudioFrame.from_ndarray(planes, sample_format, self._encoding.layout)
-        frame.sample_rate = self._encoding.rate
-        frame.time_base = Fraction(1, self._encoding.rate)
-        frame.pts = self._samples
-        self._samples += len(block)
-        self._mux(self.stream.encode(frame))
 
-    def _mux(self, packets: "list[av.Packet[Any]]") -> None:
-        rate = self._encoding.rate
+    def encode(self, block: Audio) -> Packets:
+        """`(samples, channels)`, of floats or integer PCM."""
+        if block.dtype.kind != "f":  # float32 would round 32 bits
+            is_deep = block.dtype.kind == "i" and block.itemsize > 2
+            block = block / 2.0 ** (8 * block.itemsize - 1) if is_deep else to_float(block)
+        for part in self._even.add(block) if self._even else [block]:
+            yield from self._limited(self._resampler.process(part) if self._resampler else part)
+
+    def flush(self) -> Packets:
+        for part in self._even.rest() if self._even else []:
+            yield from self._limited(self._resampler.process(part) if self._resampler else part)
+        if self._resampler:
+            yield from self._limited(self._resampler.flush())
+        if self._limiter:
+            yield from self._framed(self._limiter.flush())
+        if self._encoding.tail:
+            yield from self._framed(np.zeros((self._encoding.tail, self.stream.channels), "f4"))
+        yield from self._timed(self.stream.encode(None))
+
+    def _limited(self, block: Audio) -> Packets:
+        return self._framed(self._limiter.process(block) if self._limiter else block)
+
+    def _framed(self, block: Audio) -> Packets:
+        encoding = self._encoding
+        if self._samples is None:  # timestamps stand in for the silence before a late start
+            lead = round(self.timeline.lead * encoding.rate) if self.timeline else 0
+            self._samples = lead + encoding.skip
+            self._to_skip = max(self._samples, 0)
+            block = np.pad(block, ((self._to_skip - self._samples, 0), (0, 0)))
+        block, self._to_skip = block[self._to_skip :], max(0, self._to_skip - len(block))
+        sample_format = encoding.sample_format
+        stored = _quantise(block, np.dtype(format_dtypes[sample_format.name]), encoding.bits)
+        is_interleaved = self._form.holds_tracks and not self.stream.codec_context.frame_size
+        size = _INTERLEAVED_SAMPLES if is_interleaved else 2 * BLOCK_SAMPLES
+        for start in range(0, len(stored), size):
+            part = stored[start : start + size]
+            planes = np.ascontiguousarray(
+                part.T if sample_format.is_planar else part.reshape(1, -1)
+            )
+            frame = av.AudioFrame.from_ndarray(planes, sample_format, encoding.layout)
+            frame.sample_rate, frame.time_base = encoding.rate, Fraction(1, encoding.rate)
+            frame.pts = self._samples
+            self._samples += len(part)
+            yield from self._timed(self.stream.encode(frame))
+
+    def _timed(self, packets: "Iterable[av.Packet[Any]]") -> Packets:
+        rate, jumps = self._encoding.rate, self.timeline.jumps if self.timeline else None
         for packet in packets:
             if packet.pts is not None:
                 middle = max(packet.pts + (packet.duration or 0) / 2, 0) / rate
-                while self.jumps and self.jumps[0][0] <= middle + 0.001:
-                    self._shift = round(self.jumps.popleft()[1] * rate)
+                while jumps and jumps[0][0] <= middle + 0.001:
+                    self._shift = round(jumps.popleft()[1] * rate)
                 self._last_pts = max(packet.pts + self._shift, self._last_pts + 1)
                 packet.pts = packet.dts = self._last_pts
-            self._output.container.mux_one(packet)
+            yield packet
+
+
+def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = int) -> Encoding:
+    """The nearest to `sound` that `form` holds."""
+    return next(
+        encoding
+        for encoding in encodings(sound, form, bit_rate)
+        if encoding.codec.canonical_name in form.codecs or _reads_back(sound, encoding, form)
+    )
+
+
+def _reads_back(sound: Sound, encoding: Encoding, form: Format) -> bool:
+    """Muxers accept codecs that they then fail on, or label so that nothing can play them."""
+    try:
+        with open_output(None, "", form) as trial:
+            encoder = Encoder(trial, sound, encoding)
+            trial.mux(encoder.encode(np.zeros((sound.rate // 2, encoding.layout.nb_channels))))
+            trial.mux(encoder.flush())
+        with Demuxer(SharedFile(trial.memory)) as written:
+            return any(s.codec_context and s.rate for s in written.container.streams.audio)
+    except (FileError, av.FFmpegError):
+        return False
 
 
 def _quantise(block: Audio, dtype: np.dtype[Any], bits: int) -> Audio:
-    if block.dtype.newbyteorder("=") == dtype and bits != 24:
-        return block.astype(dtype, copy=False)
     if bits != 24:
-        return from_float(to_float(block), dtype)
+        return from_float(block, dtype)
     # Encoders drop the low byte of 32 bits, so round and saturate at 24 first.
-    steps = np.clip(np.rint(to_float(block) * np.float32(2**23)), -(2**23), 2**23 - 1)
-    return steps.astype(np.int32) << 8
+    return np.clip(np.rint(block * 2**23), -(2**23), 2**23 - 1).astype(np.int32) << 8

@@ -1,7 +1,6 @@
 """Choosing the codec, depth, rate and bit rate that keep the most of a sound."""
 
-import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import av
@@ -12,7 +11,7 @@ from unhiss.audio.source import Sound
 _ENCODERS = {"mp3": "libmp3lame", "opus": "libopus", "vorbis": "libvorbis"}
 _DEFAULT_BITS_PER_CHANNEL = 96_000
 _AC3_KBITS = (*MPEG_1_KBITS, 384, 448, 512, 576, 640)
-_ENCODER_DELAYS = {"aac": 1024, "mp3": 1105, "mp2": 481, "ac3": 256, "eac3": 256}  # samples
+_ENCODER_DELAYS = {"aac": 1024, "mp3": 1105, "mp2": 481, "ac3": 256, "eac3": 256, "opus": 312}
 _SAMPLE_FORMATS = {  # in order of preference
     "s8": ("u8", "s16"),
     "s16": ("s16", "s32"),
@@ -31,12 +30,43 @@ class Encoding:
     sample_format: av.AudioFormat
     bits: int
     options: dict[str, str]
-    skip: int  # samples at the start that the encoder's own delay replaces
+    skip: int  # samples at the start that the encoder's own delay replaces; negative to add
+    tail: int  # samples of silence that push the last of the sound out of the encoder
+
+    @property
+    def has_full_scale(self) -> bool:
+        """Whether a louder sample is clipped, as it is stored or else as it is played."""
+        return not (self.codec.lossless and self.sample_format.packed.name in ("flt", "dbl"))
 
 
-def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = int) -> Encoding:
-    """The nearest to `sound` that `form` holds. `bit_rate` measures that of a lossy source."""
-    codec = _codec(sound, form)
+def encodings(sound: Sound, form: Format, bit_rate: Callable[[], int]) -> Iterator[Encoding]:
+    """Ways to write `sound` in `form`, the nearest first. `bit_rate` measures a lossy source's."""
+    for name in _codec_names(sound, form):
+        try:
+            codec = av.Codec(_ENCODERS.get(name, name), "w")
+        except av.codec.codec.UnknownCodecError:
+            continue
+        if not codec.experimental:
+            yield _encoding(codec, sound, form, bit_rate)
+
+
+def _codec_names(sound: Sound, form: Format) -> list[str]:
+    own = av.Codec(sound.codec, "r")
+    is_exact = own.lossless or sound.codec.startswith(("pcm_", "adpcm_"))
+    # Its own kind of container may take more than is listed. An unknown delay would shift it.
+    stays = sound.demuxer == form.demuxer and form.muxer not in ("opus", "mp2")
+    stays &= is_exact or sound.codec in (*_ENCODER_DELAYS, "wmav2")
+    stays &= not sound.codec.startswith(("adpcm_g722", "pcm_s64"))
+    names = [sound.codec] if sound.codec in form.codecs or stays else []
+    nearest = ["opus"] if sound.codec == "vorbis" else []
+    if is_exact or form.codecs[0].startswith("pcm_"):
+        nearest += ["pcm_u8", "pcm_s8"] if sound.depth == "s8" else [f"pcm_{sound.depth}"]
+        nearest += ["pcm_s16"] if sound.depth in ("s8", "s16") else ["pcm_s24"]
+    names += [name for start in nearest for name in form.codecs if name.startswith(start)]
+    return [*names, form.codecs[0]]
+
+
+def _encoding(codec: av.Codec, sound: Sound, form: Format, bit_rate: Callable[[], int]) -> Encoding:
     name, channels = codec.canonical_name, sound.layout.nb_channels
     rates = sorted(codec.audio_rates or [sound.rate])
     rate = next((rate for rate in rates if rate >= sound.rate), rates[-1])
@@ -66,34 +96,13 @@ def choose_encoding(sound: Sound, form: Format, bit_rate: Callable[[], int] = in
         layout = av.AudioLayout(f"{channels}c")  # the usual one for that many
 
     # Where a container cannot mark the delay, the source starts with its own. Two would add up.
-    unmarked = form.muxer in ("adts", "ac3", "mp2", "avi", "flv", "mpegts", "wav")
+    unmarked = form.demuxer not in ("mov", "matroska", "ogg") and form.muxer != "mp3"
     same = name == sound.codec and form.demuxer == sound.demuxer
     skip = _ENCODER_DELAYS.get(name, 0) if unmarked and same else 0
-    return Encoding(codec, rate, layout, sample_format, bits, options, skip)
-
-
-def _codec(sound: Sound, form: Format) -> av.Codec:
-    names = [sound.codec] if sound.codec in form.codecs or _stays(sound, form) else []
-    nearest = ["pcm_u8", "pcm_s8"] if sound.depth == "s8" else [f"pcm_{sound.depth}"]
-    nearest += ["opus"] if sound.codec == "vorbis" else []
-    names += [name for name in form.codecs if name.startswith(tuple(nearest))]
-    names += [name for name in form.codecs if name.startswith("pcm_s16")]
-    for name in names:
-        try:
-            codec = av.Codec(_ENCODERS.get(name, name), "w")
-        except av.codec.codec.UnknownCodecError:
-            continue
-        if not codec.experimental:
-            return codec
-    return av.Codec(_ENCODERS.get(form.codecs[0], form.codecs[0]), "w")
-
-
-def _stays(sound: Sound, form: Format) -> bool:
-    """Whether the sound is going back into its own kind of container, which takes its codec."""
-    if sound.demuxer != form.demuxer or len(form.codecs) == 1:
-        return False
-    with av.open(io.BytesIO(), "w", format=form.muxer) as output:
-        return form.muxer == "ogg" or sound.codec in output.supported_codecs
+    if name == "wmav2":  # whose decoder drops a frame more than the encoder adds
+        skip = -512 if rate <= 16_000 else -1024 if rate <= 22_050 else -2048
+    tail = 0 if codec.delay else _ENCODER_DELAYS.get(name, 0) - max(skip, 0)
+    return Encoding(codec, rate, layout, sample_format, bits, options, skip, tail)
 
 
 def _bit_rate(name: str, sound: Sound, rate: int, measure: Callable[[], int]) -> int:

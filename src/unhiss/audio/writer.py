@@ -8,9 +8,9 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from unhiss.audio.encoder import Encoder, open_output
-from unhiss.audio.encoding import choose_encoding
+from unhiss.audio.encoder import Encoder, choose_encoding
 from unhiss.audio.formats import named_format
+from unhiss.audio.output import open_output
 from unhiss.audio.source import Sound
 from unhiss.dsp.samples import as_samples, check_channels, check_rate
 from unhiss.paths import PathLike, Sources, atomic
@@ -35,29 +35,29 @@ class Writer:
         self._path, self._channels = Path(path), check_channels(channels)
         self._made_from = made_from
         self._form = named_format(self._path)
-        bits = 8 * np.dtype(dtype).itemsize
-        depth = f"s{min(bits, 32)}"
-        if np.dtype(dtype).kind == "f":
-            depth = "f64" if bits > 32 else "f32"
         layout = av.AudioLayout(f"{self._channels} channels")
-        self._sound = Sound(check_rate(rate), layout, "pcm_s64le", depth)
+        self._sound = Sound.of_samples(check_rate(rate), layout, dtype)
+
+    @property
+    def limited(self) -> str | None:
+        """A sentence on the peaks past full scale that were limited, if there were any."""
+        return self._encoder.limited
 
     def __enter__(self) -> Self:
-        name = str(self._path)
         with ExitStack() as cleanup:
             partial = cleanup.enter_context(atomic(self._path, made_from=self._made_from))
-            output = cleanup.enter_context(open_output(partial, name, self._form))
-            encoding = choose_encoding(self._sound, self._form)
-            self._encoder = Encoder(output, name, encoding, self._sound.rate)
-            cleanup.push(lambda failure, *_: None if failure else self._encoder.finish())
-            self._cleanup = cleanup.pop_all()
+            output = cleanup.enter_context(open_output(partial, str(self._path), self._form))
+            encoder = Encoder(output, self._sound, choose_encoding(self._sound, self._form))
+            cleanup.push(lambda failure, *_: None if failure else output.mux(encoder.flush()))
+            self._output, self._encoder, self._cleanup = output, encoder, cleanup.pop_all()
         return self
 
     def write(self, block: ArrayLike) -> None:
         """Append `(samples,)` or `(samples, channels)`, floats or integer PCM."""
         samples, layout = as_samples(block, self._channels)
         exact = np.asarray(block)  # float32 would round 32-bit integers and doubles
-        self._encoder.write(exact.T if layout.channels_first else exact.reshape(samples.shape))
+        exact = exact.T if layout.channels_first else exact.reshape(samples.shape)
+        self._output.mux(self._encoder.encode(exact))
 
     def __exit__(self, *exception: Any) -> None:
         self._cleanup.__exit__(*exception)

@@ -1,0 +1,90 @@
+"""The name and the format that an output gets."""
+
+import itertools
+from contextlib import closing
+from pathlib import Path
+
+from unhiss.audio.assembly import Assembly
+from unhiss.audio.demuxing import is_continuous
+from unhiss.audio.formats import FORMATS, MEDIA_EXTENSIONS, READ_ONLY, Format, RawPcm, named_format
+from unhiss.audio.output import open_output
+from unhiss.audio.reader import Reader
+from unhiss.audio.streams import silence
+from unhiss.errors import FileError
+from unhiss.paths import PathLike
+
+_FOR_ANY_VIDEO = (".mkv", ".mov", ".avi", ".nut", ".mka")  # the last for the sound alone
+_TRIAL_PACKETS = 20
+
+
+def output_path(source: PathLike, target: PathLike) -> Path:
+    """The path that `rewrite` would write. `source` is opened only if the names do not tell."""
+    path = _writable(Path(target))
+    if path.suffix.lower() in FORMATS and not (
+        _may_change(Path(source), Path(target)) and Path(source).is_file()
+    ):
+        return path
+    with Reader(source) as reader:
+        return destination(reader, Path(target), None)[0]
+
+
+def destination(reader: Reader, target: Path, raw: RawPcm | None) -> tuple[Path, Format]:
+    """The format that `target` names, or else the input's own, or else the nearest to that."""
+    source, path = Path(reader.name), _writable(target)
+    if path.suffix.lower() in FORMATS or (
+        path.suffix and source.suffix.lower() in MEDIA_EXTENSIONS
+    ):
+        form = named_format(path)
+        if not _may_change(source, target):
+            return path, form
+        if form.muxer == "mpegts" and path.suffix.lower() != ".m2ts":
+            form = _transport_stream(reader, form)
+        choices = [(path, form), *((path.with_suffix(e), FORMATS[e]) for e in _nearest(reader))]
+    elif raw:
+        return path, raw.format
+    else:
+        own = [form for form in FORMATS.values() if form.demuxer == reader.sound.demuxer]
+        choices = [(path, form) for form in own[:1]]
+        choices += [(path.with_name(path.name + e), FORMATS[e]) for e in _nearest(reader)]
+    return next((choice for choice in choices if _holds(reader, choice[1])), choices[0])
+
+
+def _writable(target: Path) -> Path:
+    return target.with_suffix(READ_ONLY.get(target.suffix.lower(), target.suffix))
+
+
+def _may_change(source: Path, target: Path) -> bool:
+    """Whether a video format was not chosen but inherited, and so may give way to another."""
+    form = FORMATS.get(_writable(target).suffix.lower())
+    return bool(form and form.video) and source.suffix.lower() == target.suffix.lower()
+
+
+def _nearest(reader: Reader) -> tuple[str, ...]:
+    demuxer = reader.source.demuxer
+    if not demuxer or not any(map(is_continuous, demuxer.container.streams.video)):
+        own = READ_ONLY.get(f".{reader.sound.demuxer}", ".wav")
+        return (".mka",) if reader.tracks > 1 else (own,)
+    return (".mov", *_FOR_ANY_VIDEO) if demuxer.name == "mxf" else _FOR_ANY_VIDEO
+
+
+def _transport_stream(reader: Reader, named: Format) -> Format:
+    """Names do not settle whether packets have a camcorder's four extra bytes; keep the input's."""
+    if not reader.source.demuxer or reader.sound.demuxer != "mpegts":
+        return named
+    return FORMATS[".m2ts" if reader.source.demuxer.file.peek(4, 768)[::192] == b"GGGG" else ".ts"]
+
+
+def _holds(reader: Reader, form: Format) -> bool:
+    """Muxers tell what they take only when they are given it, so write a little."""
+    if not form.video:
+        return True
+    tracks = [silence(s.sound.rate // 5, s.sound.layout.nb_channels) for s in reader.sources]
+    try:
+        with (
+            open_output(None, "", form) as trial,
+            closing(Assembly(reader, trial).packets(tracks)) as packets,
+        ):
+            trial.mux(itertools.islice(packets, _TRIAL_PACKETS))
+    except FileError:
+        return False
+    return True

@@ -1,0 +1,42 @@
+"""Sound that is read more than once."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from unhiss.audio.formats import Track
+from unhiss.audio.reader import Reader
+from unhiss.dsp.samples import Floats
+from unhiss.paths import PathLike, os_errors
+
+
+class Recording:
+    """A file, or a pipe that is saved as one, at `path`. Use it in a `with` block."""
+
+    def __init__(self, source: PathLike, track: Track = None) -> None:
+        self.path, self._track = Path(source), track
+        with ExitStack() as cleanup, os_errors(source, "read"):
+            if self.path.is_fifo():
+                folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+                self.path = Path(folder) / self.path.name
+                with Path(source).open("rb") as pipe, self.path.open("wb") as saved:
+                    shutil.copyfileobj(pipe, saved)
+            with Reader(self.path, track=track) as reader:
+                self.rate, self.channels = reader.rate, reader.channels
+                self.seconds, self.sound, self.notes = reader.seconds, reader.sound, reader.notes
+            self._cleanup = cleanup.pop_all()
+
+    def blocks(self) -> Iterator[Floats]:
+        """From the start, at each call."""
+        with Reader(self.path, track=self._track) as reader:
+            yield from reader.blocks()
+            self.notes = reader.notes
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
