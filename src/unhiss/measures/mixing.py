@@ -19,17 +19,29 @@ def mix(speech: ArrayLike, noise: ArrayLike, snr_db: float) -> Signal:
     speech and otherwise float32, with full scale at ±1. It is never clipped, as that would change
     the SNR, so it may pass full scale.
     """
-    if not isinstance(snr_db, numbers.Real) or not abs(snr_db) <= LIMIT_DB:
-        raise SettingError(f"the SNR must be from -{LIMIT_DB:g} to {LIMIT_DB:g} dB, not {snr_db!r}")
+    check_snr(snr_db)
     clean, layout = as_signal(speech, "the speech")
     added, _ = as_signal(noise, "the noise")
     added = match_channels(added[: len(clean)], "the noise", clean, "the speech")
-    for name, signal in (("speech", clean), ("noise", added)):
-        if all(map(is_silent, signal.T)):
-            raise AudioError(f"the {name} is empty or silent, so no level of noise gives an SNR")
+    check_heard(clean, "speech")
+    check_heard(added, "noise")
     noisy = np.pad(added.astype(clean.dtype), ((0, len(clean) - len(added)), (0, 0)), mode="wrap")
-    noisy *= math.sqrt(energy(clean) / energy(noisy)) * 10 ** (-float(snr_db) / 20)
+    noisy *= noise_gain(energy(clean), energy(noisy), snr_db)
     noisy += clean
     if layout.flat:
         return noisy[:, 0]
     return np.ascontiguousarray(noisy.T if layout.channels_first else noisy)
+
+
+def noise_gain(speech_energy: float, noise_energy: float, snr_db: float) -> float:
+    return math.sqrt(speech_energy / noise_energy) * 10 ** (-float(snr_db) / 20)
+
+
+def check_snr(snr_db: float) -> None:
+    if not isinstance(snr_db, numbers.Real) or not abs(snr_db) <= LIMIT_DB:
+        raise SettingError(f"the SNR must be from -{LIMIT_DB:g} to {LIMIT_DB:g} dB, not {snr_db!r}")
+
+
+def check_heard(signal: Signal, name: str) -> None:
+    if all(map(is_silent, signal.T)):
+        raise AudioError(f"the {name} is empty or silent, so no level of noise gives an SNR")

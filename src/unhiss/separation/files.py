@@ -1,19 +1,12 @@
 """Separating a file of any length."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from unhiss import audio
-from unhiss.audio.formats import named_format
-from unhiss.dsp.samples import Floats
 from unhiss.errors import AudioError, FileError
-from unhiss.paths import PathLike, check_replaceable, os_errors
+from unhiss.paths import PathLike
 from unhiss.separation.method import Separator
 from unhiss.separation.pipeline import Denoise, Pipeline
 from unhiss.separation.wpe import Wpe
@@ -21,7 +14,7 @@ from unhiss.separation.wpe import Wpe
 
 @dataclass(frozen=True)
 class Separated:
-    """The `paths` written, loudest talker first, and `notes` on any channel left out."""
+    """The `paths` written, loudest talker first, and `notes` on what was left out or changed."""
 
     paths: list[Path]
     notes: list[str]
@@ -36,65 +29,37 @@ def separate_file(
     denoise: Denoise = "after",
     dereverb: bool | Wpe = False,
     extension: str = "wav",
+    track: audio.Track = None,
     overwrite: bool = False,
     progress: Callable[[float, float | None], object] = lambda done, total: None,
 ) -> Separated:
     """Write each talker in `source` to `folder` as NAME.talker1.wav and so on, in bounded memory.
 
-    The options are those of `separate`; `extension` names the format. Nothing appears until all
-    is done, and files are replaced only with `overwrite`. `progress` is given the seconds done
-    and in all.
+    The options are those of `separate`; `extension` names the format. `track` is the sound track,
+    counted from 1, or "all" to take each as further microphones. Nothing appears until all is
+    done, and files are replaced only with `overwrite`. `progress` is given the seconds done and
+    in all.
     """
+    from unhiss.audio.splitting import split
 
-    def recording() -> Iterator[Floats]:
-        with audio.Reader(source) as reader:
-            yield from (block.T for block in reader.blocks())
-
-    if Path(source).is_fifo():
-        raise FileError(f"{source}: is a pipe, which cannot be read twice; save it to a file first")
-    with audio.Reader(source) as reader:
-        rate, seconds = reader.rate, reader.seconds
-        dtype = np.int16 if reader.source.sound.depth in ("s8", "s16") else np.float32
-    try:
-        pipeline = Pipeline(rate, reader.channels, sources, method, denoise, dereverb)
-        stem, suffix = Path(source).stem, extension.removeprefix(".")
-        paths = [Path(folder) / f"{stem}.talker{n + 1}.{suffix}" for n in range(pipeline.sources)]
-        _make_way(paths, overwrite)
-        # Who is loudest is known only at the end, so the names are given then.
-        with (
-            os_errors(folder, "written"),
-            tempfile.TemporaryDirectory(".part", ".unhiss-", folder) as scratch,
-        ):
-            drafts = [Path(scratch) / f"{n}.{suffix}" for n in range(pipeline.outputs)]
-            with ExitStack() as files:
-                writers = [
-                    files.enter_context(audio.Writer(draft, rate, 1, dtype=dtype))
-                    for draft in drafts
-                ]
-                done = 0
-                for block in pipeline.run(recording):
-                    for writer, talker in zip(writers, block, strict=True):
-                        writer.write(talker)
-                    done += block.shape[1]
-                    progress(done / rate, seconds)
-            with ExitStack() as files:
-                for path, output in zip(paths, pipeline.loudest(), strict=True):
-                    partial = files.enter_context(
-                        audio.atomic(path, overwrite=overwrite, made_from=[source])
-                    )
-                    shutil.copymode(partial, drafts[output])  # a private file stays private
-                    shutil.move(drafts[output], partial)
-    except AudioError as error:
-        raise FileError(f"{source}: {error}") from error
-    return Separated(paths, [f"{source}: {note}" for note in pipeline.notes])
-
-
-def _make_way(paths: list[Path], overwrite: bool) -> None:
-    for path in paths:
-        named_format(path)
-        check_replaceable(path, overwrite)
-    folder = paths[0].parent
-    if folder.is_file():
-        raise FileError(f"{folder}: is a file; name a folder for the talkers")
-    with os_errors(folder, "made"):
-        folder.mkdir(parents=True, exist_ok=True)
+    with audio.Recording(source, track) as recording:
+        try:
+            pipeline = Pipeline(
+                recording.rate, recording.channels, sources, method, denoise, dereverb
+            )
+            stem, suffix = Path(source).stem, extension.removeprefix(".")
+            numbers = range(1, pipeline.sources + 1)
+            paths = [Path(folder) / f"{stem}.talker{number}.{suffix}" for number in numbers]
+            talkers = pipeline.run(lambda: (block.T for block in recording.blocks()))
+            notes = split(
+                recording,
+                (block.T for block in talkers),
+                pipeline.outputs,
+                paths,
+                pipeline.loudest,
+                overwrite=overwrite,
+                progress=progress,
+            )
+        except AudioError as error:
+            raise FileError(f"{source}: {error}") from error
+    return Separated(paths, [f"{source}: {n}" for n in recording.notes + pipeline.notes] + notes)
