@@ -14,6 +14,8 @@ from unhiss.errors import FileError
 from unhiss.paths import PathLike
 
 _FOR_ANY_VIDEO = (".mkv", ".mov", ".avi", ".nut", ".mka")  # the last for the sound alone
+# MOV keeps a timecode, and a transport stream takes frames that have no timestamp.
+_CLOSEST_KIN = {"mxf": ".mov", "mpeg": ".ts"}
 _TRIAL_PACKETS = 20
 
 
@@ -64,7 +66,7 @@ def _nearest(reader: Reader) -> tuple[str, ...]:
     if not demuxer or not any(map(is_continuous, demuxer.container.streams.video)):
         own = READ_ONLY.get(f".{reader.sound.demuxer}", ".wav")
         return (".mka",) if reader.tracks > 1 else (own,)
-    return (".mov", *_FOR_ANY_VIDEO) if demuxer.name == "mxf" else _FOR_ANY_VIDEO
+    return (_CLOSEST_KIN.get(demuxer.name, ".mkv"), *_FOR_ANY_VIDEO)
 
 
 def _transport_stream(reader: Reader, named: Format) -> Format:
