@@ -64,6 +64,13 @@ def test_a_clock_that_leaps_by_days_is_not_filled(tmp_path):
     assert len(read(written.path)[0]) == len(CLICKS) and "200000 s" in written.notes[0]
 
 
+def test_a_wrong_timestamp_does_not_make_a_file_longer_than_it_says(tmp_path):
+    options = {"use_editlist": "0"}
+    data = make(tmp_path / "a.mov", "alac", CLICKS, 48_000, options=options).read_bytes()
+    step = data.rindex(b"stts") + 16
+    assert len(read(data[:step] + b"\0\xf0" + data[step + 2 :])[0]) <= len(CLICKS)
+
+
 @pytest.mark.parametrize("second_start", [0, 500])
 @pytest.mark.parametrize(("name", "codec"), [("a.mts", "ac3"), ("a.ts", "aac"), ("a.mpg", "mp2")])
 def test_joined_videos_are_whole_and_in_sync(tmp_path, name, codec, second_start):

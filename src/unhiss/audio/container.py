@@ -65,7 +65,7 @@ class ContainerSource(Source):
 
     def _blocks(self, decoding: Decoding, timeline: Timeline) -> Iterator[Floats]:
         gatherer = Gatherer(self.name, self.sound)
-        for gap, frame in timeline.gaps(decoding.frames(), decoding.lateness):
+        for gap, frame in timeline.gaps(decoding):
             if gap or not gatherer.takes(frame):
                 yield from gatherer.end()
                 yield from silence(round(gap * self.sound.rate), self.sound.layout.nb_channels)

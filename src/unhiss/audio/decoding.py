@@ -1,5 +1,6 @@
 """One pass over a container that yields every frame of a sound track, or says what is missing."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,9 +9,11 @@ from av.stream import Discard
 
 from unhiss.audio import damage, matroska, ogg
 from unhiss.audio.demuxing import Demuxer, is_continuous
-from unhiss.audio.timeline import JITTER_SECONDS, TimedFrame
 from unhiss.errors import FileError
 
+TimedFrame = tuple[av.AudioFrame, float | None]
+
+JITTER_SECONDS = 0.01  # timestamps may be this far off without meaning anything
 _FRAMING_BYTES = 128  # more than Matroska or FLV puts between two packets
 _LATEST_START_SECONDS = 60  # a file that starts later is a piece of a longer one
 _STATES_LENGTH = ("flac", "au", "nistsphere", "wv", "ape", "tta")
@@ -87,6 +90,12 @@ class Decoding:
             origin = 0  # where the clock of these formats starts
         is_late = self._first_packet_time - origin > JITTER_SECONDS
         return max(self._first_frame_time - origin, 0) if is_late else 0.0
+
+    def stated_end(self) -> float:
+        """A time that no sound should start after. MPEG streams and Ogg only have an estimate."""
+        if not self._container.duration or self._demuxer.name in ("mpegts", "mpeg", "ogg"):
+            return math.inf
+        return (max(self._container.start_time or 0, 0) + self._container.duration) / av.time_base
 
     def padding(self) -> int:
         """After the pass: the samples that only fill out the last frame of an MP4."""

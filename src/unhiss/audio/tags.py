@@ -15,9 +15,9 @@ from unhiss.audio.wav import riff_chunks
 # These describe the old encoding or container, not the recording.
 _STALE_TAG = re.compile(
     r"(?i)(encoder|software|duration|bps|number_of_\w+|_statistics_\w+|itunsmpb|major_brand"
-    r"|minor_version|compatible_brands|vendor_id|sample_\w+|\w*_umid|\w*uid|operational_pattern_ul"
-    r"|(product|toolkit)_\w+|company_name|application_platform|aspect_ratio_?\w*|wmfsdk\w+|isvbr)"
-    r"(-\w+)?"
+    r"|minor_version|compatible_brands|vendor_id|sample_\w+|wmfsdk\w+|isvbr|\w+_package_umid"
+    r"|(generation_)?uid|product_(name|uid|version\w*)|toolkit_version_num|company_name"
+    r"|application_platform|operational_pattern_ul)(-\w+)?"
 )
 _BROADCAST_WAV_TAGS = {  # FFmpeg reads these under one name and writes them from another
     "comment": "description",

@@ -2,16 +2,15 @@
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import av
 
-JITTER_SECONDS = 0.01  # timestamps may be this far off without meaning anything
-_LEAST_GAP_SECONDS = 0.015  # under one lost packet
-_LONGEST_GAP_SECONDS = 3600  # more is a clock that was set, or a wrong number
-_STEADY_FRAMES = 8
+from unhiss.audio.decoding import JITTER_SECONDS, Decoding, TimedFrame
 
-TimedFrame = tuple[av.AudioFrame, float | None]
+_LEAST_GAP_SECONDS = 0.015  # under one lost packet
+_MOST_SILENT_SECONDS, _MOST_SILENCE_TO_SOUND = 1800, 100
+_STEADY_FRAMES = 8
 
 
 class Timeline:
@@ -19,29 +18,23 @@ class Timeline:
 
     `lead` is the seconds of it before a sound that starts late, and `start` the clock at its
     beginning. What silence does not account for, such as drift, is in `jumps`: (seconds so far,
-    seconds that the clock is ahead of that). `skipped` adds up the gaps too long to fill.
+    seconds that the clock is ahead of that). `skipped` adds up the gaps that were not believed.
     """
 
     def __init__(self) -> None:
         self.lead = self.start = self.skipped = 0.0
         self.jumps: deque[tuple[float, float]] = deque()
 
-    def gaps(
-        self, frames: Iterator[TimedFrame], lateness: Callable[[], float]
-    ) -> Iterator[tuple[float, av.AudioFrame]]:
+    def gaps(self, decoding: Decoding) -> Iterator[tuple[float, av.AudioFrame]]:
         """Each frame, after the seconds of silence that belong before it."""
         past: deque[float] = deque(maxlen=_STEADY_FRAMES)
         sound = filled = clock = 0.0
-        for frame, coming in _with_coming_offsets(frames):
-            gap, offset = 0.0, coming[0] - filled
-            if not past:
-                gap = lateness()
-            # A gap lasts; a recorder that stamps its packets late soon catches up.
-            elif offset - past[-1] > _LEAST_GAP_SECONDS and (
-                min(coming) - filled - max(past) > _LEAST_GAP_SECONDS
-            ):
-                gap = min(coming) - filled - min(past)
-            if gap > _LONGEST_GAP_SECONDS:
+        for frame, coming in _with_coming_offsets(decoding.frames()):
+            offset = coming[0] - filled
+            gap = _gap(past, offset, coming, filled) if past else decoding.lateness()
+            # More is a clock that was set, or a wrong number that would fill the disk.
+            room = _MOST_SILENT_SECONDS + _MOST_SILENCE_TO_SOUND * sound
+            if gap and (filled + gap > room or coming[0] + sound > decoding.stated_end()):
                 self.skipped, gap = self.skipped + gap, 0.0
                 past.clear()
             filled, offset = filled + gap, offset - gap
@@ -53,6 +46,14 @@ class Timeline:
             past.append(offset)
             sound += frame.samples / frame.sample_rate
             yield gap, frame
+
+
+def _gap(past: deque[float], offset: float, coming: deque[float], filled: float) -> float:
+    """A gap lasts; a recorder that stamps its packets late soon catches up."""
+    if offset - past[-1] <= _LEAST_GAP_SECONDS:
+        return 0.0
+    lasting = min(coming) - filled
+    return lasting - min(past) if lasting - max(past) > _LEAST_GAP_SECONDS else 0.0
 
 
 def _with_coming_offsets(
