@@ -2,6 +2,7 @@
 
 import struct
 
+import av
 import numpy as np
 import pytest
 from audio.media import Pipe, chunk, chunks_of, copy, facts, make, pcm16, sweep, tags_of, wav_bytes
@@ -98,6 +99,14 @@ def test_markers_stay_and_old_peaks_go(tmp_path):
     out = Pipe()
     copy(file, out)
     assert others(copy(Pipe(out.written), tmp_path / "c.wav").path.read_bytes()) == (kept, [])
+
+
+def test_a_cue_point_becomes_a_chapter(tmp_path):
+    written = copy(wav(pcm16(AUDIO), after=chunk(b"cue ", CUE)), tmp_path / "b.mka")
+    with av.open(str(written.path)) as container:
+        (chapter,) = container.chapters()
+    times = [float(chapter[edge] * chapter["time_base"]) for edge in ("start", "end")]
+    assert times == pytest.approx([0.05, len(AUDIO) / 16_000])
 
 
 def test_a_chunk_with_no_padding_after_it(tmp_path):

@@ -1,11 +1,12 @@
 import tomllib
+import tracemalloc
 
 import numpy as np
 import pytest
 from cli.recordings import save, tree
 from signals import RATE, level_db, speech, white
 
-from unhiss import configure, read
+from unhiss import configure, mix, read
 from unhiss.enhancement.catalogue import CATALOGUE
 
 CLEAN = speech(2)
@@ -27,6 +28,20 @@ def test_mix_lowers_what_would_clip_and_says_so(unhiss):
     assert "Lowered by" in unhiss("mix", *files, "--snr", "-25", "-o", "m.flac").err
     floats = read("m.wav")[0]
     np.testing.assert_allclose(read("m.flac")[0], floats / np.abs(floats).max(), atol=1e-6)
+
+
+@pytest.mark.parametrize("most_held", [0, 2**22])
+def test_mix_streams_to_the_same_result_as_on_arrays(unhiss, monkeypatch, most_held):
+    monkeypatch.setattr("unhiss.measures.mixing_files._MOST_HELD", most_held)
+    files = save("s.wav", np.tile(CLEAN, 150)), save("n.wav", white(3 * RATE + 7))
+    assert unhiss("mix", *files, "--snr", "3", "-o", "warm.wav").status == 0
+    tracemalloc.start()
+    unhiss("mix", *files, "--snr", "3", "-o", "m.wav")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    wanted = mix(read("s.wav")[0], read("n.wav")[0], 3)
+    np.testing.assert_allclose(read("m.wav")[0], wanted, atol=1e-6)
+    assert peak < wanted.nbytes / 4
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ class Encoder:
         self._samples: int | None = None
         self._to_skip = self._shift = 0
         self._last_pts = -(2**62)
+        if output.form.muxer == "mxf" and not output.container.streams.video:
+            raise FileError(f"{output.name}: MXF is written only with video; write .wav instead")
         if output.form.demuxer == "mov":  # edit lists exact to the sample
             output.container.container_options["movie_timescale"] = str(rate)
         try:

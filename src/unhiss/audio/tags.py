@@ -59,6 +59,9 @@ class Tags:
             if source.sound.demuxer == "ogg":  # where tags belong to the stream
                 self._tags |= fresh(source.stream.metadata)
             chapters = source.demuxer.container.chapters()
+            if chapters and source.sound.demuxer == "wav" and source.seconds:
+                last = chapters[-1]  # a cue point, whose chapter runs to the end
+                last["end"] = max(last["end"], round(source.seconds * source.sound.rate))
             self._has_chapters = bool(chapters)
             output.container.set_chapters(chapters)
             self._set_tags()
