@@ -71,24 +71,33 @@ def test_a_wrong_timestamp_does_not_make_a_file_longer_than_it_says(tmp_path):
     assert len(read(data[:step] + b"\0\xf0" + data[step + 2 :])[0]) <= len(CLICKS)
 
 
+def part(path, codec, audio, start, picture="mpeg2video"):
+    def video(container):
+        packets = pictures(container, picture, count=25 * len(audio) // 48_000, rate=25)
+        for packet in packets:
+            packet.pts, packet.dts = packet.pts + 25 * start, packet.dts + 25 * start
+        return packets
+
+    return make(path, codec, audio, 48_000, first=video, start=start).read_bytes()
+
+
 @pytest.mark.parametrize("second_start", [0, 500])
 @pytest.mark.parametrize(("name", "codec"), [("a.mts", "ac3"), ("a.ts", "aac"), ("a.mpg", "mp2")])
 def test_joined_videos_are_whole_and_in_sync(tmp_path, name, codec, second_start):
-    def part(start):
-        def video(container):
-            packets = pictures(container, "mpeg2video", count=25, rate=25)
-            for packet in packets:
-                packet.pts, packet.dts = packet.pts + 25 * start, packet.dts + 25 * start
-            return packets
-
-        return make(tmp_path / name, codec, CLICKS, 48_000, first=video, start=start).read_bytes()
-
-    (tmp_path / name).write_bytes(part(1) + part(1 + second_start))
+    parts = [part(tmp_path / name, codec, CLICKS, start) for start in (1, 1 + second_start)]
+    (tmp_path / name).write_bytes(b"".join(parts))
     target = copy(tmp_path / name, tmp_path / f"b{name}").path
     frames, clicks = [time for time, _ in packets_of(target, video=0)], click_times(target)
     assert len(frames) == 50 and len(clicks) == 4
     assert 1 <= frames[25] - frames[0] < 1.1
     assert clicks[2:] - clicks[:2] == pytest.approx(frames[25] - frames[0], abs=0.015)
+
+
+def test_a_pause_between_joined_parts_is_no_damage_but_lost_packets_are(tmp_path):
+    one, other = (part(tmp_path / "a.ts", "aac", sweep(2, 48_000), at, "libx264") for at in (1, 5))
+    assert len(read(one + other)[0]) / 48_000 == pytest.approx(6, abs=0.1)
+    with pytest.raises(FileError, match="damaged at"):
+        read(one[: 188 * 80] + one[188 * 130 :])
 
 
 def test_a_programme_that_starts_midway_is_not_passed_over(tmp_path):

@@ -2,18 +2,16 @@
 
 import re
 
-from unhiss.audio import matroska
+from unhiss.audio import matroska, transport
 from unhiss.audio.demuxing import Demuxer, SharedFile
 from unhiss.audio.formats import MPEG_1_KBITS, MPEG_2_KBITS
 from unhiss.errors import FileError
 
 _WAY_OUT = "copy it again, or save what is left with ffmpeg"
 _LONGEST_MP3_FRAME = 2_881
-_SOUND_PES_HEADER = re.compile(rb"(?s)\0\0\x01[\xbd\xc0\xfd]..[\x80-\x8f][\x80\xc0\x81]")
 _SOX_UNKNOWN_AIFF_BYTES = 0x7F000000
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _MXF_HEADER_PARTITION = bytes.fromhex("060e2b34020501010d0102010102")
-_TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
 def cut_short(name: str, lost_seconds: float, seconds: float | None) -> FileError:
@@ -61,7 +59,7 @@ def ends_early(demuxer: Demuxer) -> bool:
             length = int.from_bytes(file.peek(size - 4, 4))
             return length > size or int.from_bytes(file.peek(size - 3 - length, 3)) + 11 != length
         case "mpegts":
-            return all(size % length for length in _TRANSPORT_PACKET_BYTES)
+            return all(size % length for length in transport.PACKET_BYTES)
         case "asf":
             properties = file.peek(0, 2**16).partition(_ASF_FILE_PROPERTIES)[2]
             is_live = int.from_bytes(properties[72:73]) & 1
@@ -71,15 +69,6 @@ def ends_early(demuxer: Demuxer) -> bool:
             fields = pack[1 + (pack[0] & 0x7F if pack[0] & 0x80 else 0) :]
             return size <= int.from_bytes(fields[24:32])
     return False
-
-
-def goes_on_in_other_streams(file: SharedFile, last_packet: int) -> bool:
-    """Whether a transport stream has sound after its last packet that PyAV gives out.
-
-    PyAV knows only the streams that a file starts with.
-    """
-    start = max(last_packet + max(_TRANSPORT_PACKET_BYTES), file.size - 2**22)
-    return len(_SOUND_PES_HEADER.findall(file.peek(start, 2**22))) > 1
 
 
 def mp3_stated_frames(file: SharedFile, first_frame: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import av
 from av.stream import Discard
 
-from unhiss.audio import damage, matroska, ogg
+from unhiss.audio import damage, matroska, ogg, transport
 from unhiss.audio.demuxing import Demuxer, is_continuous
 from unhiss.errors import FileError
 
@@ -41,37 +41,36 @@ class Decoding:
         if self._codec in ("flac", "ac3", "eac3"):
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
         self._skipped_bytes = 0  # that the demuxer passed over since the last frame
-        self._saw_damage = False  # which makes a gap a loss
         self._first_packet_time: float | None = None
         self._first_frame_time = 0.0
         self._last_packet: av.Packet[Any] | None = None
         self._last_frame_samples = self._bytes = 0
 
     def frames(self) -> Iterator[TimedFrame]:
-        tick, expected = float(self._stream.time_base or 0), None
-        has_clock = self._demuxer.name in _HAS_CLOCK
-        is_torn = self._saw_damage = self._demuxer.name == "ogg" and not ogg.is_whole(self._file)
+        tick, has_clock = float(self._stream.time_base or 0), self._demuxer.name in _HAS_CLOCK
+        offset: float | None = None  # of the clock from the sound
+        first_gap: FileError | None = None
         try:
             for frame in self._decode():
                 time = frame.pts * tick if has_clock and frame.pts is not None else None
-                duration = frame.samples / frame.sample_rate
                 if time is not None:
-                    if expected is None:
+                    if offset is None:
                         self._first_frame_time = time - self.seconds
-                    elif (gap := time - expected) > JITTER_SECONDS and (
-                        self._skipped_bytes > _FRAMING_BYTES or self._saw_damage
-                    ):
-                        raise self._damaged(gap)
-                    expected = time
-                expected = None if expected is None else expected + duration
+                    elif (gap := time - self.seconds - offset) > JITTER_SECONDS:
+                        if self._skipped_bytes > _FRAMING_BYTES:
+                            raise self._damaged(gap)
+                        first_gap = first_gap or self._damaged(gap)
+                    offset = time - self.seconds
                 self._skipped_bytes, self._last_frame_samples = 0, frame.samples
-                self.seconds += duration
+                self.seconds += frame.samples / frame.sample_rate
                 yield frame, time
         except av.FFmpegError as error:
             self._check_structure()
             raise self._damaged() from error
-        if is_torn:
-            raise self._damaged()
+        if first_gap and self._demuxer.name == "mpegts" and transport.lost_packets(self._demuxer):
+            raise first_gap
+        if self._demuxer.name == "ogg" and not ogg.is_whole(self._file):
+            raise first_gap or self._damaged()
         self._check_structure()
         self._check_length()
 
@@ -149,7 +148,7 @@ class Decoding:
         if demuxer == "mov":  # whose index lets it pass over the video unread
             for other in self._container.streams:
                 other.discard = Discard.default if other.index == index else Discard.all
-        read_to, seconds, joins = 0, 0.0, 0
+        read_to, seconds = 0, 0.0
         for packet in self._demuxer.packets():
             if in_order and packet.pos and packet.size:
                 skipped = packet.pos - (read_to or packet.pos)
@@ -158,13 +157,10 @@ class Decoding:
                 end = (packet.pts or 0) + (packet.duration or 0)
                 seconds = max(seconds, end * float(packet.time_base))
             if demuxer == "mpegts":
-                self._saw_damage |= packet.is_corrupt
                 read_to = max(read_to, packet.pos or 0)
             if packet.stream.index == index:
-                if joins < self._demuxer.joins.count[index]:
-                    joins, self._saw_damage = joins + 1, False
                 yield packet
-        if demuxer == "mpegts" and damage.goes_on_in_other_streams(self._file, read_to):
+        if demuxer == "mpegts" and transport.goes_on_in_other_streams(self._file, read_to):
             raise FileError(
                 f"{self._name}: goes on as another programme after {self.seconds:.2f} s; "
                 "clean its parts before they are joined"

@@ -63,15 +63,16 @@ class Demuxer:
                 metadata_errors="surrogateescape",
             )  # fmt: skip
         self.name = self.container.format.name.split(",")[0]
-        self.joins = Joins([s.index for s in self.container.streams if is_continuous(s)])
 
     def again(self, **options: str) -> "Demuxer":
         return Demuxer(self.file, **self._options | options)
 
     def packets(self) -> "Iterator[av.Packet[Any]]":
         """Those of every stream. Where files were joined, the timestamps run on."""
-        packets = self._packets()
-        return self.joins.mend(packets) if self.name in _MAY_BE_JOINED else packets
+        if self.name not in _MAY_BE_JOINED:
+            return self._packets()
+        joins = Joins([stream.index for stream in self.container.streams if is_continuous(stream)])
+        return joins.mend(self._packets())
 
     def _packets(self) -> "Iterator[av.Packet[Any]]":
         packets = self.container.demux()

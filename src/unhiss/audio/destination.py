@@ -4,6 +4,7 @@ import itertools
 from contextlib import closing
 from pathlib import Path
 
+from unhiss.audio import transport
 from unhiss.audio.assembly import Assembly
 from unhiss.audio.demuxing import is_continuous
 from unhiss.audio.formats import FORMATS, MEDIA_EXTENSIONS, READ_ONLY, Format, RawPcm, named_format
@@ -73,7 +74,7 @@ def _transport_stream(reader: Reader, named: Format) -> Format:
     """Names do not settle whether packets have a camcorder's four extra bytes; keep the input's."""
     if not reader.source.demuxer or reader.sound.demuxer != "mpegts":
         return named
-    return FORMATS[".m2ts" if reader.source.demuxer.file.peek(4, 768)[::192] == b"GGGG" else ".ts"]
+    return FORMATS[".m2ts" if transport.packet_bytes(reader.source.demuxer.file) == 192 else ".ts"]
 
 
 def _holds(reader: Reader, form: Format) -> bool:

@@ -11,13 +11,10 @@ _MOST_WAITING = 1000  # packets, for the other streams to reach a join
 
 
 class Joins:
-    """Moves each part to the end of the one before. All streams move alike, and so stay in sync.
-
-    `count` is the number of joins among the packets given out so far, for each of `streams`.
-    """
+    """Moves each part to the end of the one before. All streams move alike, and so stay in sync."""
 
     def __init__(self, streams: list[int]) -> None:
-        self.count = dict.fromkeys(streams, 0)
+        self._streams = streams  # whose packets follow each other closely
         self._last: dict[int, tuple[Fraction, Fraction]] = {}  # a stream's last dts, and its end
         self._offset = Fraction(0)
         self._moves: dict[int, Fraction] = {}  # what each stream that has reached the join needs
@@ -26,7 +23,7 @@ class Joins:
     def mend(self, packets: "Iterator[av.Packet[Any]]") -> "Iterator[av.Packet[Any]]":
         for packet in packets:
             index = packet.stream.index
-            if index in self.count and packet.dts is not None:
+            if index in self._streams and packet.dts is not None:
                 start = packet.dts * packet.time_base
                 last, end = self._last.get(index, (start, start))
                 if not -_BACKWARD_SECONDS < start - last < _FORWARD_SECONDS:
@@ -34,25 +31,20 @@ class Joins:
                         yield from self._release()
                     self._moves[index] = end - start
                 self._last[index] = start, start + (packet.duration or 1) * packet.time_base
-            self._waiting.append((packet, index in self._moves or index not in self.count))
+            self._waiting.append((packet, index in self._moves or index not in self._streams))
             if len(self._moves) in (0, len(self._last)) or len(self._waiting) > _MOST_WAITING:
                 yield from self._release()
         yield from self._release()
 
     def _release(self) -> "Iterator[av.Packet[Any]]":
-        before, joined = self._offset, set(self._moves)
+        before = self._offset
         if self._moves:  # a stream that runs on shows a step forward to be a gap in the others
             running = [Fraction(0)] * (len(self._moves) < len(self._last))
             self._offset += max([*self._moves.values(), *running])
-        waiting, is_join, self._waiting, self._moves = self._waiting, bool(joined), [], {}
+        waiting, self._waiting, self._moves = self._waiting, [], {}
         for packet, is_past in waiting:
             if offset := self._offset if is_past else before:
                 shift(packet, offset)
-            if is_join:
-                packet.is_corrupt = False  # the continuity counters start again too
-            if is_past and packet.stream.index in joined:
-                joined.remove(packet.stream.index)
-                self.count[packet.stream.index] += 1
             yield packet
 
 
