@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
+from unhiss import Enhancer
 from unhiss.audio import read
 
 RATE = 16_000
@@ -31,6 +32,12 @@ def speech(seconds=None, rate=RATE, talker="austen"):
 
 def white(shape, rms=0.015, seed=0):
     return (rms * np.random.default_rng(seed).standard_normal(shape)).astype(np.float32)
+
+
+def live(audio, rate=RATE, **options):
+    """Through an `Enhancer`, less its latency."""
+    enhancer = Enhancer(rate, *audio.shape[1:], **options)
+    return np.concatenate([enhancer.process(audio), enhancer.flush()])[enhancer.latency :]
 
 
 def level_db(audio):

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from training.corpus import load_corpus
+from training.corpus import KINDS, load_corpus
 from training.run import Plan, train
 from unhiss.errors import UnhissError
+from unhiss.network.weights import SHIPPED, load_weights
 from unhiss.paths import os_errors
-from unhiss.stages.weights import SHIPPED, load_weights
 
 
 def _folders(what: str) -> typer.models.OptionInfo:
@@ -22,6 +22,8 @@ def main(
     noise: Annotated[list[Path], _folders("noise")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The run's folder.")],
     rooms: Annotated[list[Path] | None, _folders("room impulse responses")] = None,
+    expressive: Annotated[list[Path] | None, _folders("song, shouts and laughter")] = None,
+    babble: Annotated[list[Path] | None, _folders("speech that is fit only for crowds")] = None,
     hours: Annotated[float, typer.Option(min=1e-6, help="Hours of mixtures to learn from.")] = 20,
     start: Annotated[
         Path | None, typer.Option(help="Weights to start from, in place of the shipped ones.")
@@ -34,6 +36,9 @@ def main(
         Path | None, typer.Option(exists=True, help="Text to store in the weights, for the data.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    compiled: Annotated[
+        bool, typer.Option("--compile", help="Faster in a long run. Needs a C++ compiler.")
+    ] = False,
 ) -> None:
     """Train the network of `learned`, and write OUTPUT/weights.npz. Run it again to resume."""
     try:
@@ -42,8 +47,9 @@ def main(
             notices = [weights.credits] if weights else []
             if credits:
                 notices.append(credits.read_text("utf-8-sig", errors="replace"))
-            corpus = load_corpus(speech, noise, rooms or [], output / "cache")
-            plan = Plan(hours, rate, batch, workers, seed)
+            folders = zip(KINDS, (speech, expressive, babble, noise, rooms), strict=True)
+            corpus = load_corpus({kind: paths or [] for kind, paths in folders}, output / "cache")
+            plan = Plan(hours, rate, batch, workers, seed, compiled)
             train(corpus, output, plan, weights, "\n".join(dict.fromkeys(notices)))
     except UnhissError as error:
         sys.exit(f"training: {error}")

@@ -1,6 +1,7 @@
-"""An endless supply of batches."""
+"""Batches of two seconds each, from scenes that go on from one batch to a later one."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,45 +10,111 @@ from torch import Tensor
 
 from training.corpus import Corpus
 from training.examples import Example, make_example
-from training.scenes import SceneMaker
+from training.scenes import CHUNK_FRAMES, SceneMaker
+from unhiss.network.bands import Edges
 
-SCENE_SECONDS = 6.144
-_POOL = 1024
-_LIVE_SHARE = 0.3
+_STREAM_SHARE = 0.25
+_OPEN_SCENES, _WAITING_SCENES = 8, 400  # the first for each place in a batch
+_NOISE_SHARE = 0.2  # of the noise, in the level that a chunk is heard at
 
 
 class Batch(NamedTuple):
-    features: Tensor  # this and the next are (frames, size, ...)
-    truth: Tensor
-    is_live: Tensor
+    """The fields of `Example`, with the batch after the frames."""
+
+    levels: Tensor
+    phases: Tensor
+    noisy: Tensor
+    means: Tensor
+    clean: Tensor
+    treble: Tensor
+    activity: Tensor
+    clarity_db: Tensor
+    keeps_room: Tensor
+    opens_stream: Tensor
 
     @staticmethod
-    def of(examples: list[Example]) -> "Batch":
-        features, truth, is_live = zip(*examples, strict=True)
-        arrays = np.stack(features, axis=1), np.stack(truth, axis=1), np.array(is_live)
-        return Batch(*map(torch.from_numpy, arrays))
+    def of(examples: list[Example], device: torch.device) -> "Batch":
+        """Each scene is brought to one level, so that a quiet talker counts as a loud one does."""
+        fields = (
+            np.stack(values, axis=min(np.ndim(values[0]), 1), dtype=np.float32)
+            for values in zip(*examples, strict=True)
+        )
+        batch = Batch(*(torch.from_numpy(field).to(device) for field in fields))
+        clean, noisy = ((x * x).sum((2, 3)).mean(0) for x in (batch.clean, batch.noisy))
+        scale = (0.6 / ((1 - _NOISE_SHARE) * clean + _NOISE_SHARE * noisy + 1e-12)).sqrt()
+        for spectra in (batch.noisy, batch.clean, batch.treble[:, :, :2]):
+            spectra *= scale[:, None, None]
+        batch.means.mul_(scale)
+        return batch
 
 
-class Batches(torch.utils.data.IterableDataset[Batch]):
-    """Batches drawn from a pool of scenes that keeps changing.
+def chunk_of(example: Example, start: int, frames: int = CHUNK_FRAMES) -> Example:
+    arrays = [
+        values[start : start + frames + len(values) - len(example.levels)]
+        for values in example
+        if isinstance(values, np.ndarray)
+    ]
+    return Example(*arrays, example.clarity_db, example.keeps_room, example.is_stream and not start)
 
-    Making a scene costs half as much as learning from it on a CPU, so each is used about `reuse`
-    times.
+
+class Examples(torch.utils.data.IterableDataset[Example]):
+    """An endless supply, which a `DataLoader` can make in other processes."""
+
+    def __init__(self, corpus: Corpus, edges: Edges, seed: list[int]) -> None:
+        self._corpus, self._edges, self._seed = corpus, edges, seed
+
+    def __iter__(self) -> Iterator[Example]:
+        worker = torch.utils.data.get_worker_info()
+        rng = np.random.default_rng([*self._seed, worker.id if worker else 0])
+        scenes = SceneMaker(self._corpus, rng)
+        while True:
+            yield make_example(scenes.scene(), self._edges, rng.random() < _STREAM_SHARE)
+
+
+@dataclass
+class Playing:
+    """A scene, and how far the network has got in it."""
+
+    example: Example
+    at: int
+    state: Tensor
+
+
+class Playlist:
+    """The scenes that are under way. The network's state lasts through a scene, as it does in use.
+
+    The backward pass starts each chunk in the state that the one before left it in: that stands in
+    for a future with the same talker and noise. Each scene is played `plays` times, far apart.
     """
 
-    def __init__(self, corpus: Corpus, size: int, reuse: int, seed: list[int]) -> None:
-        self._corpus, self._size, self._reuse, self._seed = corpus, size, reuse, seed
+    def __init__(
+        self, examples: Iterator[Example], size: int, blank: Tensor, plays: int, seed: list[int]
+    ) -> None:
+        self._examples, self._size, self._blank, self._plays = examples, size, blank, plays
+        self._rng = np.random.default_rng(seed)
+        self._waiting: list[Example] = []
+        self._playing = [self._next() for _ in range(_OPEN_SCENES * size)]
+        self._chosen: list[int] = []
 
-    def __iter__(self) -> Iterator[Batch]:
-        worker = torch.utils.data.get_worker_info()
-        seed = [*self._seed, worker.id if worker else 0]
-        scenes = SceneMaker(self._corpus, SCENE_SECONDS, seed)
-        rng = np.random.default_rng([*seed, 1])
-        pool: list[Example] = []
-        while True:
-            is_full = len(pool) >= max(_POOL, self._size)
-            for _ in range(-(-self._size // self._reuse) if is_full else self._size):
-                pool.append(make_example(scenes.scene(), is_live=rng.random() < _LIVE_SHARE))
-                if is_full:
-                    del pool[0]
-            yield Batch.of([pool[i] for i in rng.choice(len(pool), self._size, replace=False)])
+    def draw(self) -> tuple[Batch, Tensor]:
+        """A batch, and the network's state at its start."""
+        self._chosen = list(self._rng.choice(len(self._playing), self._size, replace=False))
+        scenes = [self._playing[index] for index in self._chosen]
+        chunks = [chunk_of(scene.example, scene.at) for scene in scenes]
+        return Batch.of(chunks, self._blank.device), torch.stack([s.state for s in scenes])
+
+    def advance(self, states: Tensor) -> None:
+        """Move on from the last batch, which left the network in `states`."""
+        for index, state in zip(self._chosen, states.detach().float().nan_to_num(), strict=True):
+            scene = self._playing[index]
+            scene.at, scene.state = scene.at + CHUNK_FRAMES, state
+            if scene.at >= len(scene.example.levels):
+                self._playing[index] = self._next()
+
+    def _next(self) -> Playing:
+        if len(self._waiting) > _WAITING_SCENES:
+            example = self._waiting.pop(self._rng.integers(_WAITING_SCENES))
+        else:
+            example = next(self._examples)
+            self._waiting += [example] * (self._plays - 1)
+        return Playing(example, 0, self._blank)

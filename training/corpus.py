@@ -1,21 +1,26 @@
-"""Folders of speech, noise and rooms: decoded once, and split by file for validation."""
+"""Folders of recordings: decoded once, and split by file for validation."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from training import screening
 from unhiss import enhance
-from unhiss.audio import MEDIA_EXTENSIONS, atomic, read, resample
+from unhiss.audio import MEDIA_EXTENSIONS, read, resample
 from unhiss.dsp.samples import Floats, from_float
 from unhiss.enhancement.method import Method
 from unhiss.errors import FileError
-from unhiss.paths import os_errors
+from unhiss.paths import atomic, os_errors
 from unhiss.stages import Bayesian, DecisionDirected, Fixed, Spp
 
-WIDE_RATE, FULL_RATE = 16_000, 40_000
+WIDE_RATE, FULL_RATE = 16_000, 48_000
+# Speech is a target, and so are `expressive` voices, which sing, shout or laugh. `babble` is speech
+# that is too rough to be one.
+KINDS = ("speech", "expressive", "babble", "noise", "rooms")
 _VALIDATION_SHARE = 0.08
 # Noise left in the targets would teach the network to leave noise.
 _TIDY = Method(
@@ -32,73 +37,70 @@ class Recording:
 
     name: str
     samples: dict[int, NDArray[np.int16]]
-    steadiness: float  # the median power of 100 ms over the mean
+    levels: Floats  # of `screening.levels_db`
+    loudness: float  # the RMS of the whole
 
     @property
     def seconds(self) -> float:
         return len(self.samples[WIDE_RATE]) / WIDE_RATE
 
 
-@dataclass(frozen=True)
-class Corpus:
-    speech: list[Recording]
-    noise: list[Recording]
-    rooms: list[Recording]
-
-    def split(self) -> tuple["Corpus", "Corpus"]:
-        """Training and validation, which share no file unless there is only one of a kind."""
-        speech, noise, rooms = map(_split, (self.speech, self.noise, self.rooms))
-        return Corpus(speech[0], noise[0], rooms[0]), Corpus(speech[1], noise[1], rooms[1])
+Corpus = dict[str, list[Recording]]
 
 
-def load_corpus(speech: list[Path], noise: list[Path], rooms: list[Path], cache: Path) -> Corpus:
+def load_corpus(folders: Mapping[str, list[Path]], cache: Path) -> Corpus:
     cache.mkdir(parents=True, exist_ok=True)
-    return Corpus(
-        _load_folders(speech, cache, tidy=True),
-        _load_folders(noise, cache, tidy=False),
-        _load_folders(rooms, cache, tidy=False),
-    )
+    corpus: Corpus = {kind: [] for kind in KINDS}
+    for kind, listed in folders.items():
+        for folder in listed:
+            paths = sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in MEDIA_EXTENSIONS)
+            loaded = [_load(path, cache, tidy=kind == "speech") for path in paths]
+            if not (audible := [recording for recording in loaded if recording]):
+                raise FileError(f"{folder}: no audio found; name a folder of recordings")
+            corpus[kind] += audible
+    return corpus
 
 
-def _load_folders(folders: list[Path], cache: Path, tidy: bool) -> list[Recording]:
-    recordings = []
-    for folder in folders:
-        paths = sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in MEDIA_EXTENSIONS)
-        loaded = [_load(path, cache, tidy) for path in paths]
-        audible = [recording for recording in loaded if recording.samples[WIDE_RATE].any()]
-        if not audible:
-            raise FileError(f"{folder}: no audio found; name a folder of recordings")
-        recordings += audible
-    return recordings
+def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
+    """Training and validation, which share no file unless there is only one of a kind."""
+    sides = {kind: _split(recordings) for kind, recordings in corpus.items()}
+    return {k: side[0] for k, side in sides.items()}, {k: side[1] for k, side in sides.items()}
 
 
-def _load(path: Path, cache: Path, tidy: bool) -> Recording:
+def _load(path: Path, cache: Path, tidy: bool) -> Recording | None:
     with os_errors(path, "read"):
-        stored = cache / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:24]}{'t' * tidy}.npz"
-    if not stored.exists():
-        audio, rate = read(path)
-        mono = audio.mean(axis=1) if audio.ndim == 2 else audio
-        versions = {rate_: resample(mono, rate, rate_) for rate_ in (WIDE_RATE, FULL_RATE)}
-        if not _has_treble(versions[FULL_RATE]):
-            del versions[FULL_RATE]
-        if tidy:
-            versions = {r: enhance(x, r, method=_TIDY) for r, x in versions.items()}
-        scale = 0.99 / max(np.abs(x).max(initial=1e-9) for x in versions.values())
-        pcm = {str(r): from_float(x * scale, np.dtype(np.int16)) for r, x in versions.items()}
-        with atomic(stored) as partial, partial.open("wb") as file:
-            np.savez(file, **pcm)
-    with np.load(stored) as arrays:
-        samples = {int(rate): arrays[rate] for rate in arrays}
-    wide, stretch = samples[WIDE_RATE], min(WIDE_RATE // 10, len(samples[WIDE_RATE]) or 1)
-    power = (
-        wide[: len(wide) // stretch * stretch].reshape(-1, stretch).astype(np.float32).var(axis=1)
-    )
-    steadiness = float(np.median(power) / power.mean()) if power.any() else 0.0
-    return Recording(f"{path.parent.name}/{path.stem}", samples, steadiness)
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()[:24] + "t" * tidy
+    stored = {part: cache / f"{digest}-{part}.npy" for part in (WIDE_RATE, FULL_RATE, "levels")}
+    if not stored["levels"].exists():
+        if not (arrays := _decode(path, tidy)):
+            return None
+        for part, values in arrays.items():
+            with atomic(stored[part]) as partial, partial.open("wb") as file:
+                np.save(file, values)
+    levels = np.load(stored.pop("levels"))
+    samples = {r: np.asarray(np.load(file, "r")) for r, file in stored.items() if file.exists()}
+    loudness = float(samples[WIDE_RATE][::7].std())
+    return Recording(f"{path.parent.name}/{path.stem}", samples, levels, loudness)
+
+
+def _decode(path: Path, tidy: bool) -> dict[int | str, np.ndarray]:
+    audio, rate = read(path)
+    mono = audio.mean(axis=1) if audio.ndim == 2 else audio
+    if not mono.any():
+        return {}
+    has_treble = rate > 20_000 and _has_treble(resample(mono[: 60 * rate], rate, FULL_RATE))
+    rates = [FULL_RATE, WIDE_RATE] if has_treble else [WIDE_RATE]
+    best = resample(mono, rate, rates[0])
+    levels = screening.levels_db(resample(best, rates[0], WIDE_RATE), WIDE_RATE)
+    if tidy:
+        best = enhance(best, rates[0], method=_TIDY)
+    best *= 0.8 / np.abs(best).max(initial=1e-9)
+    versions = {r: from_float(resample(best, rates[0], r), np.dtype(np.int16)) for r in rates}
+    return versions | {"levels": levels}
 
 
 def _has_treble(audio: Floats) -> bool:
-    power = np.abs(np.fft.rfft(np.resize(audio, (2000, 400)) * np.hanning(400))) ** 2
+    power = np.abs(np.fft.rfft(np.resize(audio, (4000, 480)) * np.hanning(480))) ** 2
     return bool(power[:, 100:].sum() > 1e-5 * power.sum())  # above 10 kHz
 
 

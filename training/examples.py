@@ -1,75 +1,84 @@
-"""From a scene to what the network sees, and what it is judged against."""
+"""From a scene to what the network hears, and what it is judged against."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
 from training.scenes import Scene
+from unhiss.dsp.centring import Centring
 from unhiss.dsp.samples import Floats
-from unhiss.dsp.stft import Spectra
+from unhiss.dsp.stft import Spectra, power_of
 from unhiss.enhancement.catalogue import LEARNED
-from unhiss.enhancement.pipeline import Pipeline
-from unhiss.enhancement.priming import LOOK_AHEAD_SECONDS, noise_ahead
-from unhiss.stages import DecisionDirected, Frame, Step, Wiener
-from unhiss.stages.features import BANDS, FEATURES, SINGLE_BINS, Features, band_edges
-from unhiss.stages.recorder import Recorder
+from unhiss.enhancement.initial_noise import LOOK_AHEAD_SECONDS, noise_ahead
+from unhiss.enhancement.loop import FrameLoop
+from unhiss.enhancement.tracking import tracking_steps
+from unhiss.network.bands import Edges, within
+from unhiss.network.features import LevelFeatures, phase_features
+from unhiss.stages import Frame
 
-_TRACKER_ALONE = replace(LEARNED, prior=DecisionDirected(), gain=Wiener())
+WIDE_BINS = 256  # below 8 kHz, where the loss hears each bin
 
 
 class Example(NamedTuple):
-    features: Floats  # (frames, BANDS, FEATURES)
-    # (frames, 3, BANDS): the noisy and clean amplitudes, and the cosine of the angle between
+    """Frames come first. Spectra are `(frames, 2, WIDE_BINS)`, real and imaginary."""
+
+    levels: Floats
+    phases: Floats  # with a frame after the last
+    noisy: Floats  # with a frame before the first and after the last, and without...
+    means: Floats  # ...each frame's mean, as in `Spectral`
+    clean: Floats
+    # (frames, 3, bands): the noisy and clean amplitudes, and the cosine of the angle between
     # them. Those are all that the error of a real gain depends on.
-    truth: Floats
-    is_live: bool
+    treble: Floats
+    activity: Floats
+    clarity_db: float
+    keeps_room: bool
+    is_stream: bool
 
 
-def make_example(scene: Scene, is_live: bool) -> Example:
-    """The features come from the shipped pipeline, started as in `Enhancer` or as in `enhance`."""
-    size, hop = LEARNED.frames.size_and_hop(scene.rate)
-    rows = np.zeros((len(scene.noisy) // hop, FEATURES * BANDS), np.float32)
+def make_example(scene: Scene, edges: Edges, is_stream: bool) -> Example:
+    """The features are the product's own, started as in `Enhancer` or as in `enhance`."""
+    stft = LEARNED.frames.stft(scene.rate)
+    frames, clean_frames = (
+        stft.cut(np.pad(sound, (stft.overlap, 0))[:, None]) for sound in (scene.noisy, scene.clean)
+    )
+    means, _ = Centring(stft.window, 1).remove(frames)
+    noisy, clean = stft.transform(frames), stft.transform(clean_frames)
 
-    def record(frame: Frame) -> list[Step]:
-        features = Features.start(frame)
-        return [features, Recorder(features.values.reshape(-1), rows)]
+    frame, power = Frame.blank(scene.rate, stft.size, stft.hop), power_of(noisy)
+    initial = None if is_stream else noise_ahead(power[1 : frame.hops(LOOK_AHEAD_SECONDS)], frame)
+    steps = tracking_steps(LEARNED.noise, frame, initial)
+    tracked = FrameLoop(steps, frame, ["power"], ["power", "noise_power"]).run(power[:, None])
+    levels = LevelFeatures.start(edges, power.shape[1], frame.hop_seconds).of(tracked)
+    return Example(
+        levels,
+        np.pad(phase_features(noisy, np.zeros_like(noisy[0])), ((0, 1), (0, 0), (0, 0))),
+        _wide_band(noisy, margin=1),
+        means[:, 0],
+        _wide_band(clean),
+        _treble(noisy[:, 0], clean[:, 0], edges[edges >= WIDE_BINS]),
+        scene.activity,
+        scene.clarity_db,
+        scene.keeps_room,
+        is_stream,
+    )
 
-    pipeline = Pipeline(_TRACKER_ALONE, scene.rate, 1, extra_steps=record)
-    if not is_live:
-        ahead = scene.noisy[None, : round(LOOK_AHEAD_SECONDS * scene.rate)]
-        pipeline.restart(noise_ahead(pipeline.stft.power(ahead), pipeline.frame))
-    noisy, clean = _spectra(scene.noisy, size, hop), _spectra(scene.clean, size, hop)
-    pipeline.gains(pipeline.stft.power(np.pad(scene.noisy, (size - hop, 0))[None]))
 
-    products = [
-        _real_product(noisy, noisy),
-        _real_product(clean, clean),
-        _real_product(noisy, clean),
-    ]
-    truth = np.stack([_band_sums(product) for product in products], axis=1)
+def _wide_band(spectra: Spectra, margin: int = 0) -> Floats:
+    parts = np.zeros((len(spectra) + 2 * margin, 2, WIDE_BINS), np.float32)
+    low = spectra[:, 0, :-1][:, :WIDE_BINS]
+    inside = parts[margin : margin + len(spectra), :, : low.shape[1]]
+    inside[:, 0], inside[:, 1] = low.real, low.imag
+    return parts
+
+
+def _treble(noisy: Spectra, clean: Spectra, edges: Edges) -> Floats:
+    truth = np.zeros((len(noisy), 3, len(edges) - 1), np.float32)
+    starts = np.unique(within(edges, noisy.shape[1]))
+    noisy, clean = noisy[:, starts[0] :], clean[:, starts[0] :]
+    for row, (a, b) in enumerate([(noisy, noisy), (clean, clean), (noisy, clean)]):
+        sums = np.add.reduceat(a.real * b.real + a.imag * b.imag, starts - starts[0], axis=1)
+        truth[:, row, : len(starts) - 1] = sums[:, :-1]
     truth[:, :2] = np.sqrt(truth[:, :2])
     truth[:, 2] /= truth[:, 0] * truth[:, 1] + np.float32(1e-12)
-    features = rows.reshape(-1, FEATURES, BANDS).transpose(0, 2, 1)
-    return Example(np.ascontiguousarray(features), truth, is_live)
-
-
-def _spectra(audio: Floats, size: int, hop: int) -> Spectra:
-    window = np.sin(np.pi * (np.arange(size, dtype=np.float32) + 0.5) / size) * np.float32(2 / size)
-    return scipy.fft.rfft(sliding_window_view(np.pad(audio, (size - hop, 0)), size)[::hop] * window)
-
-
-def _real_product(a: Spectra, b: Spectra) -> Floats:
-    return a.real * b.real + a.imag * b.imag
-
-
-def _band_sums(values: Floats) -> Floats:
-    edges = band_edges(values.shape[1])
-    sums = np.zeros((len(values), BANDS), np.float32)
-    sums[:, :SINGLE_BINS] = values[:, :SINGLE_BINS]
-    starts = np.unique(edges[SINGLE_BINS:])
-    wide = np.add.reduceat(values, starts, axis=1)[:, :-1]
-    sums[:, SINGLE_BINS : SINGLE_BINS + wide.shape[1]] = wide
-    return sums
+    return truth

@@ -3,14 +3,14 @@
 import copy
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from training.batches import Batch
-from training.loss import loss
+from training.loss import Loss, Mix
 from training.muon import Muon
+from training.network import Network
 
-_CHUNK_FRAMES = 96
-_AVERAGED_BATCHES = 100
+_AVERAGED_STEPS = 600
 
 
 class Learner:
@@ -19,50 +19,45 @@ class Learner:
     `average` follows the weights of `network`, without the jitter of single steps.
     """
 
-    def __init__(self, network: nn.Module, device: torch.device) -> None:
-        self.network, self._device = network.to(device), device
+    def __init__(self, network: Network, device: torch.device, mix: Mix, compiled: bool) -> None:
+        self.network, self.device = network.to(device), device
         self.average = copy.deepcopy(self.network).requires_grad_(False)
+        self.loss = Loss(network.design.edges, mix).to(device)
+        self._halved = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
         named = dict(network.named_parameters())
-        hidden = [name for name in named if "weight" in name and "head" not in name]
+        hidden = {name: named[name] for name in named if is_hidden_matrix(name)}
         rest = [value for name, value in named.items() if name not in hidden]
+        precision = torch.bfloat16 if self._halved else torch.float32
         self.optimisers = [
-            Muon([named[name] for name in hidden], weight_decay=0.03),
+            Muon(hidden.values(), weight_decay=0.03, precision=precision),
             torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True),
         ]
-        capabilities = torch.cpu.get_capabilities()
-        self._halved = device.type == "cpu" and capabilities.get("avx512_bf16", False)
+        torch._dynamo.config.allow_rnn = True  # only to read the weights of one
+        self._forward, self._errors = (
+            torch.compile(part.forward, fullgraph=True, dynamic=False, disable=not compiled)
+            for part in (self.network, self.loss)
+        )
 
-    def learn(self, batch: Batch, rate: float) -> float:
-        """Learn from a batch, a second and a half at a time, and return its mean loss."""
+    def optimiser_of(self, name: str) -> torch.optim.Optimizer:
+        return self.optimisers[0 if is_hidden_matrix(name) else 1]
+
+    def learn(self, batch: Batch, state: Tensor, rate: float, step: int) -> tuple[Tensor, Tensor]:
+        """Learn from a batch. Returns its loss, and the network's state after it."""
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate
-        features, truth, is_live = (part.to(self._device) for part in batch)
-        state, losses = (None, None), []
-        precision = torch.bfloat16 if self._halved else torch.float32
-        for start in range(0, len(features), _CHUNK_FRAMES):
-            chunk = slice(start, start + _CHUNK_FRAMES)
-            with torch.autocast("cpu", enabled=self._halved):
-                logits, state = self.network(features[chunk].to(precision), state)
-            error = loss(logits, truth[chunk], None if start else is_live)
-            self.network.zero_grad()
-            error.backward()
-            if nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
-                for optimiser in self.optimisers:
-                    optimiser.step()
-            state = tuple((hidden.detach(), cell.detach()) for hidden, cell in state)
-            losses.append(error.item())
-        self._update_average()
-        return sum(losses) / len(losses)
+        self.network.zero_grad()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=bool(self._halved)):
+            *outputs, state = self._forward(batch.levels, batch.phases, batch.keeps_room, state)
+        errors = self._errors(*outputs, batch)
+        errors.mean().backward()
+        if nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
+            for optimiser in self.optimisers:
+                optimiser.step()
+        share = max(1 / (1 + step / 10), 1 / _AVERAGED_STEPS)  # a short memory at first
+        with torch.no_grad():
+            torch._foreach_lerp_([*self.average.parameters()], [*self.network.parameters()], share)
+        return errors.detach().mean(), state
 
-    @torch.no_grad()
-    def judge(self, batch: Batch) -> float:
-        """The loss of the averaged weights."""
-        features, truth, is_live = (part.to(self._device) for part in batch)
-        return loss(self.average(features)[0], truth, is_live).item()
 
-    def _update_average(self) -> None:
-        adam = self.optimisers[1]
-        steps = float(adam.state[adam.param_groups[0]["params"][0]]["step"])
-        share = max(1 / (1 + steps / 40), 1 / _AVERAGED_BATCHES)  # a short memory at first
-        for mean, value in zip(self.average.parameters(), self.network.parameters(), strict=True):
-            mean.lerp_(value.detach(), share)
+def is_hidden_matrix(name: str) -> bool:
+    return "weight" in name and "head" not in name and "assessment" not in name

@@ -1,125 +1,182 @@
-"""What training minimises: the error of a gain for each band, heard in five ways."""
+"""What training minimises: the error of each pass's output, heard in several ways.
 
-import functools
+A cell is a bin below 8 kHz, or a band above. Spectra are `(frames, batch, 2, bins)`.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
-from unhiss.stages.features import BAND_EDGES
+from training.batches import Batch
+from training.examples import WIDE_BINS
+from training.hearing import Hearing
+from training.network import Answer
+from unhiss.dsp.stft import window_shape
+from unhiss.network.bands import FILTERED_BINS, Edges, band_of_each_bin
 
-_BIN_HZ = 31.25
-_CENTRES_HZ = (BAND_EDGES[:-1] + BAND_EDGES[1:] - 1) / 2 * _BIN_HZ
-_COMPRESSION, _PHASE_SHARE, _TYPICAL_AMPLITUDE = 0.4, 0.3, 0.05
-_ENVELOPE_FRAMES = 24
-_SYLLABLE_FRAMES = 16
-_OPENING_FRAMES = 32
-_LISTENING_POWER = 2e9  # of speech at unit RMS, where the threshold of hearing is about 1
-_BARKS = 21
+_COMPRESSION, _TYPICAL_POWER = 0.3, 0.0025
+_TREBLE_BAND_WEIGHT = 4  # in bins
+_OTHER_FRAME_SIZES = (256, 1024)
+_SYLLABLE_FRAMES, _OPENING_FRAMES = 8, 32
 
 
-def loss(logits: Tensor, truth: Tensor, is_live: Tensor | None) -> Tensor:
-    """For gains with these `logits`, `(frames, batch, bands)`, against an `Example`'s truth.
+class Mix(NamedTuple):
+    """The weight of each term."""
 
-    `is_live` is given if these frames open their scenes. A live one has not yet heard its noise,
-    and had better let that through than lose the first word.
-    """
-    noisy, clean, cosine = truth.unbind(2)
-    output = judged = logits.sigmoid() * noisy
-    lost = torch.zeros(())
-    if is_live is not None:
-        opening = slice(_OPENING_FRAMES)
-        lost = _lost_share(output[opening], clean[opening]) * torch.where(is_live, 1.5, 0.15)
-        forgiven = torch.where(is_live[:, None], output.minimum(clean)[opening], output[opening])
-        judged = torch.cat([forgiven, output[_OPENING_FRAMES:]])
-    return (
-        _compressed_error(output, clean, cosine)
-        + 0.05 * _waveform_error_db(output, clean, cosine)
-        + 0.6 * _envelope_error(output, clean)
-        + 0.25 * _loudness_error(judged, clean)
-        + lost.mean()
+    phase: float = 0.3  # the share of the complex error in that of compressed spectra
+    resynthesised: float = 0.6  # the share of that error that is taken in other frames
+    waveform: float = 0.03
+    envelope: float = 0.4
+    loudness: float = 0.1
+    lost_voice: float = 1.0
+    live: float = 0.4  # of the live pass, beside the backward one
+    assessment: float = 0.05
+
+
+class Output(NamedTuple):
+    spectra: Tensor
+    treble: Tensor  # (frames, batch, bands), amplitudes
+
+
+class Loss(nn.Module):
+    def __init__(self, edges: Edges, mix: Mix) -> None:
+        super().__init__()
+        self.mix = Mix(*map(torch.tensor, mix))  # as tensors, other weights compile nothing anew
+        treble = edges[edges >= WIDE_BINS]
+        self.hearing = Hearing(np.concatenate([np.arange(WIDE_BINS), treble]))
+        window = window_shape("sqrt-hann", 2 * WIDE_BINS)
+        mean = np.fft.rfft(window / window.sum())[:WIDE_BINS]
+        bands = band_of_each_bin(edges, WIDE_BINS + 1)[:-1]
+        constants = {
+            "to_bins": np.arange(len(edges) - 1)[:, None] == bands,
+            "treble_widths": np.diff(treble),
+            "mean_spectrum": np.stack([mean.real, mean.imag]),
+            "synthesis": window * window.sum(),
+            "signs": (-1.0) ** np.arange(FILTERED_BINS),
+        }
+        for name, values in constants.items():
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32))
+
+    def forward(self, answers: list[Answer], assessments: Tensor | None, batch: Batch) -> Tensor:
+        """The loss of each scene."""
+        live = self.output(answers[0], batch)
+        loss = self._errors(live, batch, 1.0) + self._opening_error(live, batch)
+        if assessments is None:
+            return loss
+        final, share = self.output(answers[1], batch), self.mix.resynthesised
+        return (
+            self.mix.live * loss
+            + self._errors(final, batch, 1 - share)
+            + share * self._resynthesised_error(final.spectra, batch.clean)
+            + self.mix.assessment * _assessment_error(assessments, batch)
+        )
+
+    def output(self, answer: Answer, batch: Batch) -> Output:
+        """As `unhiss.network.filtering` makes it: the gain times the filtered spectrum."""
+        gains, low = answer.logits.sigmoid(), batch.noisy[..., : FILTERED_BINS + 1]
+        own, beside = low[1:-1, ..., :-1], -pad(low[1:-1], (1, 0))
+        last, following = self.signs * low[:-2, ..., :-1], self.signs * low[2:, ..., :-1]
+        neighbours = [own, last, beside[..., :-2], beside[..., 2:], following]
+        real = imaginary = 0
+        for tap, x in zip(answer.taps.float().unbind(2), neighbours, strict=False):
+            real = real + tap[:, :, 0] * x[:, :, 0] - tap[:, :, 1] * x[:, :, 1]
+            imaginary = imaginary + tap[:, :, 0] * x[:, :, 1] + tap[:, :, 1] * x[:, :, 0]
+        correction = torch.stack([real, imaginary], dim=2)[..., 1:]  # the first bin has no phase
+        filtered = batch.noisy[1:-1] + pad(correction, (1, WIDE_BINS - FILTERED_BINS))
+        means = (gains[..., 0] * batch.means)[..., None, None] * self.mean_spectrum
+        treble = gains[..., -len(self.treble_widths) :] * batch.treble[:, :, 0]
+        return Output((gains @ self.to_bins)[:, :, None] * filtered + means, treble)
+
+    def error_db(self, output: Output, batch: Batch) -> Tensor:
+        """Of the waveform. In decibels, the small errors in clean speech still count."""
+        _, clean, cosine = batch.treble.unbind(2)
+        treble = output.treble * (output.treble - 2 * clean * cosine) + clean**2
+        error = ((output.spectra - batch.clean) ** 2).sum((2, 3)) + treble.sum(2).clamp(min=0)
+        return 10 * (error.mean(0) + 2e-4).log10()
+
+    def _errors(self, output: Output, batch: Batch, spectral_share: float) -> Tensor:
+        _, clean_treble, cosine = batch.treble.unbind(2)
+        heard = torch.cat([_power(output.spectra), output.treble**2], dim=-1)
+        wanted = torch.cat([_power(batch.clean), clean_treble**2], dim=-1)
+        wide = self._compressed_error(output.spectra, batch.clean)
+        a, b = (_compressed(p[..., WIDE_BINS:] / self.treble_widths) for p in (heard, wanted))
+        treble = ((a - b) ** 2 + 2 * self.mix.phase * a * b * (1 - cosine)).sum(2).mean(0)
+        treble = treble * (_TREBLE_BAND_WEIGHT / WIDE_BINS)
+        return (
+            spectral_share * _softened(wide)
+            + (_softened(wide.detach() + treble) - _softened(wide.detach()))
+            + self.mix.waveform * self.error_db(output, batch)
+            + self.mix.envelope * self.hearing.envelope_error(heard, wanted)
+            + self.mix.loudness * self.hearing.loudness_error(heard, wanted)
+            + self.mix.lost_voice * _lost_voice(heard, wanted, _power(batch.noisy[1:-1]))
+        )
+
+    def _compressed_error(self, output: Tensor, clean: Tensor) -> Tensor:
+        """Of compressed spectra, which keep the fine structure of quiet sounds in view."""
+        heard, wanted = _power(output) + 1e-10, _power(clean) + 1e-10
+        a, b = _compressed(heard), _compressed(wanted)
+        cosine = ((output * clean).sum(2) + 1e-10) * (heard * wanted).rsqrt()
+        return ((a - b) ** 2 + 2 * self.mix.phase * a * b * (1 - cosine)).mean((0, 2))
+
+    def _resynthesised_error(self, output: Tensor, clean: Tensor) -> Tensor:
+        """Shorter frames hear smeared onsets, and longer ones the noise between harmonics."""
+        pairs = zip(self.in_other_frames(output), self.in_other_frames(clean), strict=True)
+        errors = [_softened(self._compressed_error(*pair)) for pair in pairs]
+        return sum(errors) / len(errors)
+
+    def in_other_frames(self, spectra: Tensor) -> list[Tensor]:
+        frames = (
+            torch.fft.irfft(torch.view_as_complex(spectra.mT.contiguous()), 2 * WIDE_BINS)
+            * self.synthesis
+        )
+        first, second = frames.chunk(2, dim=-1)
+        sound = (first[1:] + second[:-1]).transpose(0, 1).flatten(1)
+        others = []
+        for size in _OTHER_FRAME_SIZES:
+            window = torch.hann_window(size, device=sound.device)
+            window *= math.pi / math.sqrt(6 * size * WIDE_BINS)  # so that noise keeps its power
+            bins = torch.view_as_real(torch.fft.rfft(sound.unfold(1, size, size // 2) * window))
+            others.append(bins[:, :, :-1].permute(1, 0, 3, 2).contiguous())
+        return others
+
+    def _opening_error(self, output: Output, batch: Batch) -> Tensor:
+        """A stream that has not yet heard its noise had better let it through than lose a word."""
+        heard, wanted = (
+            (_power(spectra[:_OPENING_FRAMES]) + 1e-10).sqrt()
+            for spectra in (output.spectra, batch.clean)
+        )
+        lost = ((wanted - heard).relu() ** 2).sum((0, 2)) / ((wanted**2).sum((0, 2)) + 1)
+        return 1.5 * batch.opens_stream * _softened(lost)
+
+
+def _power(spectra: Tensor) -> Tensor:
+    return spectra[:, :, 0] ** 2 + spectra[:, :, 1] ** 2
+
+
+def _compressed(power: Tensor) -> Tensor:
+    return (((power + 1e-10) / _TYPICAL_POWER).log() * (_COMPRESSION / 2)).exp()
+
+
+def _softened(error: Tensor) -> Tensor:
+    """The root keeps the noisiest scenes from drowning out the rest."""
+    return (error + 1e-3).sqrt()
+
+
+def _lost_voice(heard: Tensor, wanted: Tensor, noisy: Tensor) -> Tensor:
+    """The level that syllables above the noise lose, however quiet they are beside the others."""
+    heard, wanted, noisy = (
+        power[..., 3:].sum(2).unflatten(0, (-1, _SYLLABLE_FRAMES)).sum(1) + 1e-6
+        for power in (heard, wanted, noisy)
     )
+    is_plain = (wanted > 0.35 * noisy) & (wanted > 1e-3)
+    return ((0.85 - (heard / wanted).sqrt()).relu() * is_plain).mean(0)
 
 
-def _compressed_error(output: Tensor, clean: Tensor, cosine: Tensor) -> Tensor:
-    """Of compressed spectra, which keep the fine structure of quiet sounds in view."""
-    heard, wanted = (((a + 1e-6) / _TYPICAL_AMPLITUDE) ** _COMPRESSION for a in (output, clean))
-    error = (heard - wanted) ** 2 + heard * (2 * _PHASE_SHARE * wanted * (1 - cosine))
-    return (error.mean((0, 2)) + 1e-3).sqrt().mean()
-
-
-def _waveform_error_db(output: Tensor, clean: Tensor, cosine: Tensor) -> Tensor:
-    """In decibels, so that the small errors in clean speech still count."""
-    error = (output * (output - 2 * clean * cosine) + clean**2).sum(2).mean(0)
-    return 10 * (error.clamp(min=0) + 1e-3).log10().mean()
-
-
-def _envelope_error(output: Tensor, clean: Tensor) -> Tensor:
-    """Of the envelopes in third-octave bands, which carry intelligibility (Taal et al. 2011)."""
-
-    def envelopes(amplitude: Tensor) -> Tensor:
-        thirds = (amplitude**2 @ _third_octaves(amplitude.device) + 1e-8).sqrt()
-        segments = thirds.unfold(0, _ENVELOPE_FRAMES, _ENVELOPE_FRAMES // 2)
-        return segments - segments.mean(-1, keepdim=True)
-
-    heard, wanted = envelopes(output), envelopes(clean)
-    spread = (wanted**2).sum(-1)
-    correlation = (heard * wanted).sum(-1) / (((heard**2).sum(-1) + 1e-6) * (spread + 1e-6)).sqrt()
-    has_speech = (spread.sum(-1, keepdim=True) > 0.05) & (spread > 1e-5)
-    return ((1 - correlation) * has_speech).mean()
-
-
-def _loudness_error(output: Tensor, clean: Tensor) -> Tensor:
-    """Of Zwicker's loudness along the Bark scale, after ITU-T P.862's model of listeners: what is
-    added annoys more than what is missing, and a bad moment outweighs a good stretch."""
-    to_barks, width, threshold = _bark_bands(output.device)
-    heard, wanted = output**2 @ to_barks, clean**2 @ to_barks
-    loud, right, silent = (
-        0.1866 * (power + threshold) ** 0.23 for power in (heard, wanted, threshold)
-    )
-    masked = 0.25 * (torch.minimum(loud, right) - silent).relu()
-    error = ((loud - right).abs() - masked).relu() * width
-    excess = ((heard + 50) / (wanted + 50)) ** 1.2
-    added = error * excess.clamp(max=12) * (excess / 2 - 1).clamp(0, 1)
-    emphasis = ((wanted.sum(-1) + 1e5) / 1e7) ** -0.04
-
-    def pooled(frames: Tensor) -> Tensor:
-        bounded = 45 * torch.tanh(frames * emphasis / 45)
-        syllables = (bounded**6).unfold(0, _SYLLABLE_FRAMES, _SYLLABLE_FRAMES // 2).mean(-1)
-        return ((syllables + 1e-6) ** (1 / 3)).mean(0).sqrt().mean()
-
-    return 0.1 * pooled(((error**2).sum(-1) * _BARKS + 0.04).sqrt()) + 0.0309 * pooled(
-        added.sum(-1)
-    )
-
-
-def _lost_share(output: Tensor, clean: Tensor) -> Tensor:
-    lost = ((clean - output).relu() ** 2).sum((0, 2))
-    return (lost / ((clean**2).sum((0, 2)) + 1) + 1e-3).sqrt()
-
-
-@functools.cache
-def _third_octaves(device: torch.device) -> Tensor:
-    index = np.round(3 * np.log2(np.maximum(_CENTRES_HZ, 1) / 150))
-    return torch.from_numpy(index[:, None] == np.arange(18)).to(device, torch.float32)
-
-
-@functools.cache
-def _bark_bands(device: torch.device) -> list[Tensor]:
-    """From band powers to power per Bark; the widths in Bark; and the threshold of hearing."""
-    hertz = np.maximum(BAND_EDGES - 0.5, 0) * _BIN_HZ
-    edges = 13 * np.arctan(0.00076 * hertz) + 3.5 * np.arctan((hertz / 7500) ** 2)
-    index = np.unique((edges[1:] + edges[:-1]) / 2 // 0.45, return_inverse=True)[1]
-    member = index[:, None] == np.arange(index.max() + 1)
-    width, khz = (
-        np.diff(edges) @ member,
-        np.clip(_CENTRES_HZ @ member / member.sum(0), 20, 12e3) / 1e3,
-    )
-    threshold_db = 3.64 * khz**-0.8 - 6.5 * np.exp(-0.6 * (khz - 3.3) ** 2) + 0.001 * khz**4
-    high_pass = _CENTRES_HZ**4 / (_CENTRES_HZ**4 + 100**4)
-    arrays = (
-        member * high_pass[:, None] / width * _LISTENING_POWER,
-        width,
-        10 ** (threshold_db / 10) / 2,
-    )
-    return [torch.from_numpy(array).to(device, torch.float32) for array in arrays]
+def _assessment_error(assessments: Tensor, batch: Batch) -> Tensor:
+    speech, clarity = assessments.unbind(-1)
+    activity = binary_cross_entropy_with_logits(speech, batch.activity, reduction="none")
+    return (activity + batch.activity * (clarity - batch.clarity_db / 10).abs()).mean(0)

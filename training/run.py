@@ -8,19 +8,21 @@ from pathlib import Path
 
 import torch
 
-from training.batches import SCENE_SECONDS, Batch, Batches
-from training.checkpoint import load_checkpoint, save_checkpoint
-from training.corpus import Corpus
-from training.examples import make_example
+from training.batches import Examples, Playlist
+from training.checkpoint import Checkpoint
+from training.corpus import Corpus, split
 from training.learner import Learner
-from training.network import PriorNetwork
-from training.scenes import SceneMaker
-from unhiss.stages.weights import Weights
+from training.loss import Mix
+from training.network import Network
+from training.scenes import CHUNK_FRAMES
+from training.validation import Validation
+from unhiss.network.design import DESIGN
+from unhiss.network.weights import Weights
 
+_CHUNK_SECONDS = CHUNK_FRAMES * 0.016
 _WARM_UP_STEPS = 30
-_DECAY_SHARE = 0.6
-_VALIDATION_SCENES = 96
-_CHECK_EVERY_HOURS = 5
+_DECAY_SHARE = 0.5
+_CHECK_EVERY_HOURS = 8
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,12 @@ class Plan:
     batch: int
     workers: int
     seed: int
+    compiled: bool = False
+    mix: Mix = Mix()
 
     @property
     def steps(self) -> int:
-        return math.ceil(self.hours * 3600 / (self.batch * SCENE_SECONDS))
+        return math.ceil(self.hours * 3600 / (self.batch * _CHUNK_SECONDS))
 
     def rate_at(self, step: int) -> float:
         remaining = (1 - step / self.steps) / _DECAY_SHARE
@@ -42,50 +46,68 @@ class Plan:
 
 def train(corpus: Corpus, folder: Path, plan: Plan, start: Weights | None, credits: str) -> None:
     """Train, or go on from the checkpoint in `folder`, and keep the best weights there."""
-    torch.manual_seed(plan.seed)
-    torch.set_flush_denormal(True)
-    network = PriorNetwork()
-    if start:
-        network.load_state_dict({name: torch.tensor(a) for name, a in start.arrays.items()})
-    learner = Learner(network, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
-    checkpoint = folder / "checkpoint.npz"
-    first, best = 0, math.inf
-    if checkpoint.exists():
-        first, best = load_checkpoint(checkpoint, learner)
-        print(f"Resuming from {checkpoint}; name another folder to start afresh.", file=sys.stderr)
+    learner, first, best = _learner(folder / "checkpoint.npz", plan, start)
+    edges = learner.network.design.edges
+    learning, held_out = split(corpus)
+    validation = Validation(held_out, edges, learner.device)
 
-    def validate() -> float:
+    def validate(step: int, progress: str = "") -> None:
         nonlocal best
-        if (loss := learner.judge(validation)) < best:
+        loss, kinds = validation.judge(learner)
+        if loss < best:
             arrays = {name: a.cpu().numpy() for name, a in learner.average.state_dict().items()}
-            Weights(arrays, credits).save(folder / "weights.npz")
+            Weights(arrays, edges, credits).save(folder / "weights.npz")
             best = loss
-        return loss
+        print(f"Step {step} of {plan.steps}: validation loss {loss:.4f}{progress}", flush=True)
+        print(f"  SNR in dB, live/recording: {kinds}", file=sys.stderr, flush=True)
 
-    learning, held_out = corpus.split()
-    validation = _validation_batch(held_out)
-    print(f"Step {first} of {plan.steps}: validation loss {validate():.4f}")
-    reuse = 2 if plan.workers else 5
-    supply = Batches(learning, plan.batch, reuse, [plan.seed, first])
-    batches = torch.utils.data.DataLoader(supply, batch_size=None, num_workers=plan.workers)
+    validate(first)
+    playlist = _playlist(learning, learner, plan, [plan.seed, first])
     interval = math.ceil(plan.steps * _CHECK_EVERY_HOURS / plan.hours)
     losses, began = [], time.monotonic()
-    for step, batch in zip(range(first + 1, plan.steps + 1), batches, strict=False):
-        losses.append(learner.learn(batch, plan.rate_at(step - 1)))
-        if step % interval and step < plan.steps:
-            continue
-        loss = validate()
-        save_checkpoint(checkpoint, learner, step, best)
-        minutes_left = (time.monotonic() - began) / (step - first) * (plan.steps - step) / 60
-        print(
-            f"Step {step} of {plan.steps}: validation loss {loss:.4f}, training loss"
-            f" {sum(losses) / len(losses):.4f}, {minutes_left:.0f} minutes left",
-            flush=True,
-        )
-        losses.clear()
+    for step in range(first + 1, plan.steps + 1):
+        loss, states = learner.learn(*playlist.draw(), plan.rate_at(step - 1), step)
+        playlist.advance(states)
+        losses.append(loss)
+        if step % interval == 0 or step == plan.steps:
+            left = (time.monotonic() - began) / (step - first) * (plan.steps - step) / 60
+            mean = torch.stack(losses).nanmean()
+            validate(step, f", training loss {mean:.4f}, {left:.0f} minutes left")
+            Checkpoint.of(learner, step, best).save(folder / "checkpoint.npz")
+            losses.clear()
 
 
-def _validation_batch(corpus: Corpus) -> Batch:
-    scenes = SceneMaker(corpus, SCENE_SECONDS, seed=0)
-    count = min(_VALIDATION_SCENES, 8 * len(corpus.speech))
-    return Batch.of([make_example(scenes.scene(), is_live=i % 4 == 0) for i in range(count)])
+def _learner(path: Path, plan: Plan, start: Weights | None) -> tuple[Learner, int, float]:
+    """With the step that it has reached, and its best validation loss."""
+    torch.manual_seed(plan.seed)
+    torch.set_flush_denormal(True)
+    checkpoint = Checkpoint.load(path) if path.exists() else None
+    origin = checkpoint or start
+    network = Network(origin.design if origin else DESIGN)
+    if start and not checkpoint:
+        network.load_state_dict({name: torch.tensor(a) for name, a in start.arrays.items()})
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    learner = Learner(network, device, plan.mix, plan.compiled)
+    if not checkpoint:
+        return learner, 0, math.inf
+    print(f"Resuming from {path}; name another folder to start afresh.", file=sys.stderr)
+    checkpoint.restore(learner)
+    return learner, checkpoint.step, checkpoint.best
+
+
+def _playlist(corpus: Corpus, learner: Learner, plan: Plan, seed: list[int]) -> Playlist:
+    examples = torch.utils.data.DataLoader(
+        Examples(corpus, learner.network.design.edges, seed),
+        batch_size=None,
+        collate_fn=_unchanged,
+        num_workers=plan.workers,
+        prefetch_factor=32 if plan.workers else None,
+    )
+    # Mixing a scene takes a third as long as learning from it on a CPU, and far longer on a GPU.
+    plays = 2 if learner.device.type == "cpu" else 6
+    blank = torch.zeros(learner.network.state_size, device=learner.device)
+    return Playlist(iter(examples), plan.batch, blank, plays, seed)
+
+
+def _unchanged(example: object) -> object:
+    return example

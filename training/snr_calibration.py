@@ -14,10 +14,9 @@ import numpy as np
 import typer
 from scipy.optimize import minimize
 
-from training.corpus import load_corpus
-from training.scenes import Scene
+from training.corpus import KINDS, load_corpus, split
 from training.snr_classifiers import CREDITS
-from training.snr_scenes import scenes
+from training.snr_scenes import Scene, scenes
 from unhiss.dsp.samples import Doubles, Floats
 from unhiss.snr.apportioning import EnhancerTally
 from unhiss.snr.calibration import SHIPPED, Calibration
@@ -135,8 +134,8 @@ def main(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Calibrate the SNR estimator for the enhancer as it is now."""
-    corpus = load_corpus([data / "speech"], [data / "noise"], [data / "rooms"], cache)
-    known, unknown = (scenes(side, data / "speech", seed) for side in corpus.split())
+    corpus = load_corpus({kind: [data / kind] for kind in KINDS if (data / kind).exists()}, cache)
+    known, unknown = (scenes(side, data / "speech", seed) for side in split(corpus))
     learning, held_out = measure(known, count - count // 5), measure(unknown, count // 5)
     calibration = fit(learning, held_out, seed)
     calibration.save(output, CREDITS)

@@ -3,22 +3,31 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from training.corpus import WIDE_RATE, Corpus
-from training.scenes import NARROW_RATE, Scene, SceneMaker
+from training.scenes import SceneMaker
+from training.studio import steadiness
 from unhiss import mix
 from unhiss.audio import MEDIA_EXTENSIONS, resample
 from unhiss.dsp.samples import Audio, Doubles, Floats
 from unhiss.snr.material import read_start
 
+NARROW_RATE = 8_000
 _SECONDS = (1, 2, 2.5, 2.5, 3, 3, 4, 4, 5, 6, 8, 10)
 _PLAIN_SHARE = 0.5
 _TELEPHONE_HZ = (300, 3400)
 _MOST_TALKERS, _SECONDS_A_TALKER = 120, 20
 _SLOW_SAMPLES = WIDE_RATE // 40
 _FADE = np.linspace(0, 1, WIDE_RATE // 50, dtype=np.float32)
+
+
+class Scene(NamedTuple):
+    clean: Floats
+    noisy: Floats
+    rate: int
 
 
 def scenes(corpus: Corpus, speech: Path, seed: int) -> Iterator[Scene]:
@@ -28,21 +37,21 @@ def scenes(corpus: Corpus, speech: Path, seed: int) -> Iterator[Scene]:
     tidied copies.
     """
     rng = np.random.default_rng(seed)
-    makers = [SceneMaker(corpus, seconds, [seed, n]) for n, seconds in enumerate(_SECONDS)]
-    plain = _PlainMixer(corpus, _untidied(corpus, speech, rng), rng)
+    maker, plain = SceneMaker(corpus, rng), _PlainMixer(corpus, _untidied(corpus, speech, rng), rng)
     while True:
-        choice = rng.integers(len(_SECONDS))
-        is_plain = rng.random() < _PLAIN_SHARE
-        if scene := plain.scene(_SECONDS[choice]) if is_plain else makers[choice].scene():
+        if rng.random() > _PLAIN_SHARE:
+            varied = maker.scene(chunks=rng.choice([1, 1, 2, 2, 3, 4]), keeps_room=True)
+            yield Scene(varied.clean, varied.noisy, varied.rate)
+        elif scene := plain.scene(rng.choice(_SECONDS)):
             yield scene
 
 
 class _PlainMixer:
     def __init__(self, corpus: Corpus, talkers: list[Floats], rng: np.random.Generator) -> None:
         self._rng, self._talkers = rng, talkers
-        self._noises = [recording.samples[WIDE_RATE] for recording in corpus.noise]
-        self._any_noise = np.array([recording.seconds**0.4 for recording in corpus.noise])
-        self._steady_noise = self._any_noise * [one.steadiness**2 for one in corpus.noise]
+        self._noises = [recording.samples[WIDE_RATE] for recording in corpus["noise"]]
+        self._any_noise = np.array([recording.seconds**0.4 for recording in corpus["noise"]])
+        self._steady_noise = self._any_noise * [steadiness(one) for one in corpus["noise"]]
 
     def scene(self, seconds: float) -> Scene | None:
         """None if a stretch turns out to be silent."""
@@ -98,7 +107,7 @@ def _narrowed(audio: Floats, is_telephone: bool) -> Floats:
 
 def _untidied(corpus: Corpus, folder: Path, rng: np.random.Generator) -> list[Floats]:
     """The start of some of the talkers' files, drawn evenly from their subfolders."""
-    names = {recording.name for recording in corpus.speech}
+    names = {recording.name for recording in corpus["speech"]}
     paths = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in MEDIA_EXTENSIONS]
     paths = [path for path in paths if f"{path.parent.name}/{path.stem}" in names]
     sizes = Counter(path.parent for path in paths)

@@ -9,7 +9,10 @@ from signals import white
 
 from unhiss.dsp import fastmath, layers
 from unhiss.dsp.kernel import kernel
-from unhiss.dsp.stft import Stft
+from unhiss.dsp.processors import run_whole
+from unhiss.dsp.spectral import Estimate, Spectral
+from unhiss.dsp.stft import power_of
+from unhiss.stages import Frames
 
 exp, log, sigmoid, tanh = fastmath.exp, fastmath.log, fastmath.sigmoid, fastmath.tanh
 
@@ -33,18 +36,31 @@ def test_fast_functions_match_numpy():
 
 
 def test_layers_match_matrix_products():
-    weights, bias, x = white((128, 40), 1, 0), white(128, 1, 1), white((40, 16), 1, 2)
-    out = np.empty(128 * 16, np.float32)
-    layers.apply_shared(layers.shared_layer(weights, bias), x.ravel(), out)
-    assert out.reshape(128, 16) == pytest.approx(weights @ x + bias[:, None], abs=1e-4)
-    layers.apply_dense(layers.dense_layer(weights, bias), x[:, 0].copy(), out)
-    assert out[:128] == pytest.approx(weights @ x[:, 0] + bias, abs=0.05)  # bfloat16
+    weights, bias, x = white((144, 40), 1, 0), white(144, 1, 1), white((13, 47), 1, 2)
+    out = np.empty((13, 256), np.float32)
+    layers.apply_shared(layers.shared_layer(weights, bias), x, 7, out)
+    assert out[:, :144] == pytest.approx(x[:, 7:] @ weights.T + bias, abs=1e-4)
+    layers.apply_dense(layers.dense_layer(weights, bias), x[0], out[0])
+    assert out[0, :144] == pytest.approx(weights @ x[0, :40] + bias, abs=0.05)  # bfloat16
 
 
 def test_layers_match_on_a_processor_with_narrow_vectors():
     test = f"{__file__}::test_layers_match_matrix_products"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
     assert subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}).returncode == 0
+
+
+class Scaling:
+    latency = 0
+
+    def __init__(self, gains):
+        self.gains = gains
+
+    def process(self, spectra):
+        return [Estimate(spectra * self.gains, None)]
+
+    def flush(self):
+        return []
 
 
 @pytest.mark.parametrize(("size", "hop"), [(512, 256), (320, 80), (90, 30)])
@@ -62,13 +78,14 @@ def test_the_stft_matches_a_plain_overlap_add(size, hop, window):
         frame = frame - np.average(frame, axis=1, weights=analysis**2)[:, None]
         wanted[:, at : at + size] += np.fft.irfft(np.fft.rfft(frame * analysis) * gains) * synthesis
         weight[at : at + size] += analysis * synthesis
-    output = Stft(size, hop, window, 2).filter(audio, lambda power: gains + 0 * power)
-    inner = slice(size, output.shape[1])
+    stft = Frames(size / 10_000, 1 - hop / size, window).stft(10_000)
+    output = run_whole(Spectral(stft, Scaling(gains), 2), audio.T).T
+    inner = slice(size, 4000 - size)
     assert output[:, inner] == pytest.approx(wanted[:, size:][:, inner] / weight[size], abs=1e-6)
 
 
 def test_the_power_is_scipys_spectrogram():
     audio, window = white((1, 4096)), np.sin(np.pi * (np.arange(512) + 0.5) / 512)
     spectra = signal.stft(audio[0], window=window, nperseg=512, boundary=None)[2].T
-    power = Stft(512, 256, "sqrt-hann", 1).power(audio)
-    assert power[:, 40:] == pytest.approx(np.abs(spectra[:, 40:]) ** 2, rel=0.02, abs=2e-9)
+    power = power_of(Frames().stft(16_000).analyse(audio.T))
+    assert power == pytest.approx(np.abs(spectra) ** 2, rel=1e-3, abs=1e-11)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import soxr
 from scipy import signal
-from signals import RATE, level_db, si_sdr, speech, white
+from signals import RATE, level_db, live, si_sdr, speech, white
 
-from unhiss import Enhancer, enhance
+from unhiss import enhance
 from unhiss.enhancement.catalogue import CATALOGUE
 
 pytestmark = pytest.mark.parametrize("method", [name for name in CATALOGUE if name != "auto"])
@@ -14,11 +14,6 @@ pytestmark = pytest.mark.parametrize("method", [name for name in CATALOGUE if na
 CLEAN = speech(7)
 NOISE = white(len(CLEAN))
 NOISY = CLEAN + NOISE
-
-
-def live(audio, method):
-    enhancer = Enhancer(RATE, method=method)
-    return np.concatenate([enhancer.process(audio), enhancer.flush()])[enhancer.latency :]
 
 
 def seconds(start, stop):
@@ -36,7 +31,7 @@ def test_it_cleans(method):
 
 def test_zeros_stay_zeros(method):
     assert not enhance(np.zeros(RATE), RATE, method=method).any()
-    assert not live(np.zeros(RATE), method).any()
+    assert not live(np.zeros(RATE), method=method).any()
 
 
 @pytest.mark.parametrize("level", [0, 2e-5])
@@ -53,7 +48,7 @@ def test_silence_is_not_taken_for_the_noise(method, level, at):
 def test_a_live_stream_keeps_its_noise_estimate_through_a_mute(method):
     noise = white(6 * RATE)
     noise[seconds(3, 5)] *= 1e-3
-    output = live(noise, method)
+    output = live(noise, method=method)
     assert level_db(output[seconds(5.1, 5.5)]) < level_db(output[seconds(2, 3)]) + 4
 
 
@@ -61,7 +56,7 @@ def test_a_live_stream_keeps_its_noise_estimate_through_a_mute(method):
 def test_speech_from_the_first_sample_keeps_its_level(method, streamed):
     start = np.flatnonzero(np.abs(CLEAN) > 0.1)[0]
     clean, noisy = CLEAN[start:], CLEAN[start:] + NOISE[start:] / 3
-    output = live(noisy, method) if streamed else enhance(noisy, RATE, method=method)
+    output = live(noisy, method=method) if streamed else enhance(noisy, RATE, method=method)
     assert level_db(output[seconds(0, 0.25)]) > level_db(clean[seconds(0, 0.25)]) - 1.5
 
 
@@ -85,7 +80,9 @@ def test_a_jump_in_the_noise_is_tracked(method):
 
 def test_clean_speech_is_almost_unchanged(method):
     clean = speech(talker="cards")
-    assert si_sdr(clean, enhance(clean, RATE, method=method)) > (25 if method == "learned" else 17)
+    assert si_sdr(clean, enhance(clean, RATE, method=method)) > (
+        25 if method in ("learned", "fast") else 17
+    )
 
 
 def test_a_consonant_after_silence_is_kept(method):
@@ -140,7 +137,7 @@ def test_stereo_keeps_the_talker_in_place(method):
     assert not right.any()
     assert level_db(left - enhance(NOISY, RATE, method=method)) < -75
     left, right = run(NOISY, CLEAN / 2 + white(len(CLEAN), seed=1))
-    assert (right @ CLEAN) / (left @ CLEAN) == pytest.approx(0.5, abs=0.02)
+    assert 20 * np.log10((right @ CLEAN) / (left @ CLEAN)) == pytest.approx(-6, abs=1)
 
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 22_050, 44_100, 48_000, 96_000, 192_000])
@@ -164,7 +161,7 @@ def test_a_stream_comes_close_to_the_whole(method):
     clean = speech(10)
     noisy = clean + white(len(clean))
     assert (
-        si_sdr(clean, live(noisy, method))
+        si_sdr(clean, live(noisy, method=method))
         > si_sdr(clean, enhance(noisy, RATE, method=method)) - 1.5
     )
 

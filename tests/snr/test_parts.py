@@ -7,12 +7,10 @@ import pytest
 import signals
 from scipy import linalg, special, stats
 
-from unhiss.enhancement.catalogue import find_method
-from unhiss.enhancement.pipeline import Pipeline
 from unhiss.snr import LpFeatures, wada
+from unhiss.snr.apportioning import EnhancerTally
 from unhiss.snr.codebook import Codebook
 from unhiss.snr.cues import weigh
-from unhiss.snr.listening import Listener
 from unhiss.snr.margins import Margins
 from unhiss.snr.mixture import Mixture
 from unhiss.snr.sounding import SilenceRemover
@@ -105,17 +103,12 @@ def test_silence_is_removed_whatever_the_blocks(seed):
 
 
 @pytest.mark.parametrize("rate", [8000, 44_100])
-def test_the_listener_hears_the_enhancers_gains_and_all_the_energy(rate):
-    audio, heard, used = signals.white((1, 7 * rate)), [], []
-    listener = Listener(rate, 1, lambda *seen: heard.append(seen))
-    enhancer = Pipeline(find_method("auto"), rate, 1, observe=lambda *seen: used.append(seen))
-    for pipeline in (listener, enhancer):
-        for block in np.split(audio, [10, 3000], axis=1):
-            pipeline.process(block)
-        pipeline.flush()
-    power, gains = map(np.vstack, zip(*heard, strict=True))
-    assert np.allclose(gains, np.vstack([gains for _, gains in used]), atol=1e-3)
-    assert power.sum() * listener.energy_scale == pytest.approx(np.square(audio).sum(), rel=0.01)
+def test_the_spectra_that_are_weighed_hold_all_the_energy(rate):
+    audio = signals.white((1, 7 * rate))
+    tally = EnhancerTally(rate, 1, lambda cues: (0, 0, 0))
+    tally.add(audio)
+    tally.reading()
+    assert tally._sums[0] * tally._energy_scale == pytest.approx(np.square(audio).sum(), rel=0.01)
 
 
 def test_the_evidence_is_the_sums_that_it_says():

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from signals import RATE, speech, white
 
-from unhiss.dsp.stft import Stft
-from unhiss.stages import Frame
+from unhiss.dsp.stft import power_of
+from unhiss.stages import Frame, Frames
 
 
 @pytest.fixture(scope="session")
 def power():
     """Of noisy speech, in frames of 32 ms every 8 ms."""
-    return Stft(512, 128, "hamming", 1).power((speech(3) + white(3 * RATE))[None])
+    stft = Frames(overlap=0.75, window="hamming").stft(RATE)
+    return power_of(stft.analyse((speech(3) + white(3 * RATE))[:, None]))
 
 
 @pytest.fixture

@@ -8,12 +8,18 @@ import unhiss
 
 torch = pytest.importorskip("torch")
 
+
 from training.__main__ import main  # noqa: E402
-from training.corpus import load_corpus  # noqa: E402
+from training.batches import Batch  # noqa: E402
+from training.corpus import load_corpus, split  # noqa: E402
 from training.examples import make_example  # noqa: E402
-from training.network import PriorNetwork  # noqa: E402
-from training.scenes import Scene, SceneMaker  # noqa: E402
-from unhiss.stages.weights import SHIPPED, load_weights  # noqa: E402
+from training.learner import Learner  # noqa: E402
+from training.loss import Loss, Mix  # noqa: E402
+from training.lstm import lstm  # noqa: E402
+from training.network import Network  # noqa: E402
+from training.scenes import KINDS, Scene, SceneMaker  # noqa: E402
+from unhiss.network.design import DESIGN  # noqa: E402
+from unhiss.network.weights import Weights  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -29,39 +35,71 @@ def folders(tmp_path_factory):
     return {kind: [root / kind] for kind in ("speech", "noise", "rooms")}
 
 
-def test_the_package_runs_the_network_that_was_trained():
-    noisy = speech(4) + white(4 * RATE)
-    network, arrays = PriorNetwork(), load_weights(SHIPPED).arrays
-    network.load_state_dict({name: torch.tensor(values) for name, values in arrays.items()})
-    features = make_example(Scene(noisy, noisy, RATE), is_live=False).features
-    gains = network(torch.from_numpy(features)[:, None])[0].sigmoid().detach().numpy()[:, 0, :64]
-    method = unhiss.configure("learned", {"prior.listen_ahead": False})
-    assert unhiss.trace(noisy, RATE, method=method).gain[: len(gains), :64] == pytest.approx(
-        gains, abs=0.025
-    )
+@pytest.mark.parametrize("dereverb", [True, False])
+def test_the_package_runs_the_network_that_is_trained(dereverb, tmp_path):
+    torch.manual_seed(0)
+    network, loss = Network(DESIGN).requires_grad_(False), Loss(DESIGN.edges, Mix())
+    for name, values in network.named_parameters():
+        values.copy_(
+            (values + torch.randn_like(values) * (0.005 if "head" in name else 0.03)).half()
+        )
+    arrays = {name: values.numpy() for name, values in network.named_parameters()}
+    Weights(arrays, DESIGN.edges, "").save(tmp_path / "random.npz")
+    noisy = speech(4.096) + white(256 * 256)
+    changes = {"prior.model": str(tmp_path / "random.npz"), "floor.level_db": -80}
+    for number, name in enumerate(["fast", "auto"]):
+        output = unhiss.enhance(
+            noisy, RATE, method=unhiss.configure(name, changes), dereverb=dereverb
+        )
+        scene = Scene(output, noisy, RATE, not dereverb, 0, np.zeros(256))
+        batch = Batch.of([make_example(scene, DESIGN.edges, False)], torch.device("cpu"))
+        state = torch.zeros(1, network.state_size)
+        answer = network(batch.levels, batch.phases, batch.keeps_room, state)[0][number]
+        spectra = loss.output(answer, batch).spectra.detach()
+        ours, theirs = (loss.in_other_frames(x)[0][:400].numpy() for x in (spectra, batch.clean))
+        assert level_db(ours - theirs) < level_db(theirs) - 38
+
+
+def test_the_compilable_lstm_is_pytorchs():
+    memory, x = torch.nn.LSTM(16, 16), torch.randn(9, 3, 16, requires_grad=True)
+    state, inputs = torch.randn(2, 1, 3, 16), [x, *memory.parameters()]
+    outputs = memory(x, tuple(state))[0], lstm(x, inputs[1:], *state[:, 0])[0]
+    ours, theirs = ((y, *torch.autograd.grad(y.sin().sum(), inputs)) for y in outputs)
+    assert all(torch.allclose(*pair, atol=1e-5) for pair in zip(ours, theirs, strict=True))
 
 
 def test_scenes_are_seeded_and_validation_is_unseen(folders, tmp_path):
-    learning, held_out = load_corpus(**folders, cache=tmp_path).split()
+    learning, held_out = split(load_corpus(folders, tmp_path))
     for kind in folders:
-        names = [{r.name for r in getattr(side, kind)} for side in (learning, held_out)]
+        names = [{recording.name for recording in side[kind]} for side in (learning, held_out)]
         assert all(names)
         assert not names[0] & names[1]
-    first, second = SceneMaker(learning, 2.048, 1), SceneMaker(learning, 2.048, 1)
-    for _ in range(40):
-        scene = first.scene()
-        assert np.array_equal(scene.noisy, second.scene().noisy)
-        assert all(np.isfinite(part).all() for part in make_example(scene, is_live=False))
+    first, second = (SceneMaker(learning, np.random.default_rng(1)) for _ in range(2))
+    for kind in [*KINDS] * 3:
+        scene = first.scene(kind, chunks=2)
+        assert np.array_equal(scene.noisy, second.scene(kind, chunks=2).noisy)
+        example = make_example(scene, DESIGN.edges, is_stream=False)
+        assert all(np.isfinite(part).all() for part in example)
 
 
-def test_a_run_learns_resumes_and_gives_weights_that_enhance_takes(folders, tmp_path, capsys):
-    main(**folders, output=tmp_path, hours=0.02, batch=2, from_scratch=True, rate=0.01)
+def test_steps_lower_the_loss():
+    torch.manual_seed(0)
+    clean, cpu = speech(2.048), torch.device("cpu")
+    scene = Scene(clean, clean + white(len(clean)), RATE, False, 0, np.ones(128))
+    batch = Batch.of([make_example(scene, DESIGN.edges, False)], cpu)
+    learner = Learner(Network(DESIGN), cpu, Mix(), compiled=False)
+    state = torch.zeros(1, learner.network.state_size)
+    losses = [learner.learn(batch, state, 0.001, step)[0] for step in range(10)]
+    assert losses[-1] < losses[0] - 0.1
+
+
+def test_a_run_resumes_and_gives_weights_that_enhance_takes(folders, tmp_path, capsys):
+    main(**folders, output=tmp_path, hours=0.0068, batch=2, from_scratch=True)
     first = capsys.readouterr().out.splitlines()
-    main(**folders, output=tmp_path, hours=0.025, batch=2, from_scratch=True)
+    main(**folders, output=tmp_path, hours=0.009, batch=2, from_scratch=True)
     second = capsys.readouterr().out.splitlines()
     before, after, resumed = (line.split()[6].rstrip(",") for line in [*first, second[0]])
-    assert float(after) < float(before)
     assert second[0].startswith("Step 6 of 8")
-    assert resumed == after
+    assert resumed == after != before
     method = unhiss.configure("learned", {"prior.model": str(tmp_path / "weights.npz")})
     assert level_db(unhiss.enhance(white(RATE), RATE, method=method)) < level_db(white(RATE)) - 6

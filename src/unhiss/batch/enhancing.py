@@ -44,7 +44,7 @@ class Enhancement:
 
     options: dict[str, Any]
     overwrite: bool = False
-    threads: bool = False
+    jobs: int | None = 1  # threads for each file
     with_snrs: bool = False
     _package: str = field(init=False)
     _settings: str = field(init=False)
@@ -102,10 +102,10 @@ class Enhancement:
         written = audio.rewrite(
             source,
             target,
-            file_filter(source, **self.options),
+            file_filter(source, jobs=self.jobs, **self.options),
             overwrite=self.overwrite,
             progress=progress,
-            threads=self.threads,
+            threads=self.jobs != 1,
             before_naming=sign,
         )
         notes = written.notes

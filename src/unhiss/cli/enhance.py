@@ -49,6 +49,16 @@ def enhance(
         str | None,
         typer.Option(metavar="FILE|START-STOP", help="A stretch of noise alone, if you have one."),
     ] = None,
+    dereverb: Annotated[
+        bool | None,
+        typer.Option(
+            "--dereverb/--no-dereverb",
+            help="Take out the room's echo, or keep it. By default it goes, if the method can.",
+        ),
+    ] = None,
+    link: Annotated[
+        bool, typer.Option("--link", help="Give all channels one treatment, not each its own.")
+    ] = False,
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Network weights of your own.")
     ] = None,
@@ -72,6 +82,8 @@ def enhance(
         "method": options.method_with(method, changes, model),
         "max_reduction_db": max_reduction,
         "noise": options.noise_from(noise),
+        "dereverb": dereverb,
+        "link": link,
     }
     raw = _raw_from(rate, channels, sample_format)
     page = partial(reporting.page, report, overwrite, reporting.facts(method, changes, settings))
@@ -82,7 +94,8 @@ def enhance(
         raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
     # Only a receipt can tell a later run that a file was cleaned in place.
     if is_corpus or (overwrite and not is_stream and _is_in_place(paths[0], output)):
-        threads = jobs is None and not scheduler
+        # Where files already fill the cores, a second thread speeds up the last, long ones.
+        threads = 1 if scheduler else jobs if is_one_file else 1 if jobs else 2
         enhancement = Enhancement(settings, overwrite, threads, bool(csv))
         _enhance_many(paths, output, is_one_file, enhancement, workers, csv, page)
         return
@@ -97,7 +110,7 @@ def enhance(
             overwrite=overwrite,
             progress=progress,
             raw=raw,
-            threads=jobs != 1,
+            jobs=jobs,
             **settings,
         )
     for note in written.notes:

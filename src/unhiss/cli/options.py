@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from unhiss.batch.inputs import read_list
+from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.configuring import configure
 from unhiss.enhancement.method import Method
 from unhiss.errors import FileError, SettingError
+from unhiss.stages import Network
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
 ListFile = Annotated[
@@ -22,7 +24,7 @@ Csv = Annotated[
 ]
 Jobs = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", metavar="N", help="Processes to use. By default, one a core."),
+    typer.Option("--jobs", "-j", metavar="N", help="Cores to use. By default, all."),
 ]
 Scheduler = Annotated[
     str | None,
@@ -60,7 +62,9 @@ def method_with(name: str, changes: list[str] | None, model: Path | None = None)
         except tomllib.TOMLDecodeError:
             table[key.strip()] = text.strip()
     if model:
-        table |= {"prior": "network", "prior.model": str(model.absolute())}
+        if not isinstance(find_method(name).prior, Network):
+            table["prior"] = "network"
+        table["prior.model"] = str(model.absolute())
     return configure(name, table)
 
 

@@ -25,7 +25,7 @@ Option = Annotated[
 Page = AbstractContextManager["Report | None"]
 
 # What the page says of each option that is given. Never a path: it is for showing to others.
-_FACTS = {"max_reduction_db": "noise lowered by at most {:g} dB"}
+_FACTS = {"max_reduction_db": "noise lowered by at most {:g} dB", "link": "channels linked"}
 
 
 def facts(method: str, changes: list[str] | None, options: Mapping[str, Any]) -> list[str]:
@@ -35,6 +35,7 @@ def facts(method: str, changes: list[str] | None, options: Mapping[str, Any]) ->
     return [
         f"method {method}" + ", with changed settings" * bool(changes),
         *(fact.format(given[name]) for name, fact in _FACTS.items() if name in given),
+        *["echo kept"] * (options.get("dereverb") is False),
     ]
 
 

@@ -24,6 +24,13 @@ def smooth(average: float, x: float, factor: float) -> float:
 
 
 @inline
+def copy(values: Floats, into: Floats) -> None:
+    """Numba's own assignment to a slice is far slower."""
+    for i in range(len(values)):
+        into[i] = values[i]
+
+
+@inline
 def convolve(values: Floats, window: Floats, out: Floats) -> None:
     """With a symmetric window, centred, and zeros past the ends."""
     for k in range(len(out)):

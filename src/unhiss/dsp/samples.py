@@ -1,7 +1,7 @@
 """Between the arrays that callers hold and float32 `(samples, channels)`."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ Doubles = NDArray[np.float64]
 Audio = NDArray[Any]
 
 MAX_CHANNELS = 64
+MAX_CLIPS = 1024  # channels of an array that are cleaned one by one
 MIN_RATE = 1_000
 MAX_RATE = 384_000
 MAX_MAGNITUDE = 1e12  # its square, and sums of those, must fit a float32
@@ -29,10 +30,14 @@ def check_rate(rate: object) -> int:
     return int(float(rate))
 
 
-def check_channels(channels: object) -> int:
+def check_channels(channels: object, most: int = MAX_CHANNELS) -> int:
     """`channels` as an int, if it is within the limit."""
-    if not isinstance(channels, numbers.Integral) or not 1 <= int(channels) <= MAX_CHANNELS:
-        raise AudioError(f"there must be from 1 to {MAX_CHANNELS} channels, not {channels!r}")
+    if not isinstance(channels, numbers.Integral) or int(channels) < 1:
+        raise AudioError(f"there must be from 1 to {most} channels, not {channels!r}")
+    if int(channels) > most:
+        raise AudioError(
+            f"there must be from 1 to {most} channels, not {channels}; take them {most} at a time"
+        )
     return int(channels)
 
 
@@ -52,11 +57,13 @@ class Layout:
         return np.ascontiguousarray(audio.T) if self.channels_first else audio
 
 
-def as_samples(audio: ArrayLike, channels: int | None = None) -> tuple[Floats, Layout]:
+def as_samples(
+    audio: ArrayLike, channels: int | None = None, most: int = MAX_CHANNELS
+) -> tuple[Floats, Layout]:
     """Checked, contiguous float32 `(samples, channels)`, and the layout it came in.
 
     The result may share memory with `audio`. A two-dimensional array is samples first unless
-    only its first axis can be the channels: it alone is within the limit, or equals `channels`.
+    its first axis alone equals `channels`, or is the shorter beside one past `MAX_CHANNELS`.
     """
     try:
         array = np.asarray(audio)
@@ -71,11 +78,11 @@ def as_samples(audio: ArrayLike, channels: int | None = None) -> tuple[Floats, L
     flat = array.ndim == 1
     rows, columns = (len(array), 1) if flat else array.shape
     if channels is None:
-        channels_first = not 1 <= columns <= MAX_CHANNELS and 1 <= rows <= MAX_CHANNELS
+        channels_first = rows > columns == 0 or (columns > MAX_CHANNELS and 1 <= rows < columns)
     else:
         channels_first = not flat and columns != channels and rows == channels
     array = array.T if channels_first else array.reshape(rows, columns)
-    if channels not in (None, check_channels(array.shape[1])):
+    if channels not in (None, check_channels(array.shape[1], most)):
         raise AudioError(f"expected {channels} channel(s), not {array.shape[1]}")
     _check_values(array)
     return np.ascontiguousarray(to_float(array)), Layout(array.dtype, flat, channels_first)
@@ -100,6 +107,13 @@ def from_float(samples: Floats, dtype: np.dtype[Any]) -> Audio:
     steps = np.rint(samples * exact(full_scale)) + exact(silence)
     highest = np.floor(np.nextafter(exact(silence + full_scale), exact(0)))
     return np.clip(steps, silence - full_scale, highest, out=steps).astype(dtype)
+
+
+def concatenated(blocks: Sequence[Floats], channels: int) -> Floats:
+    """`(samples, channels)` end to end. A lone block is not copied."""
+    if len(blocks) == 1:
+        return blocks[0]
+    return np.concatenate([np.zeros((0, channels), np.float32), *blocks])
 
 
 def joined(blocks: Iterable[Floats]) -> Floats:

@@ -1,96 +1,74 @@
-"""A streaming short-time Fourier transform that scales each bin and adds the frames back up."""
+"""The short-time Fourier transform. Samples are `(samples, channels)`, and spectra are
+`(frames, channels, bins)`."""
 
 import functools
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from unhiss.dsp.fastmath import clip
-from unhiss.dsp.kernel import f32, inline, kernel
-from unhiss.dsp.samples import Doubles, Floats, joined
+from unhiss.dsp.kernel import kernel
+from unhiss.dsp.samples import Doubles, Floats
 
 Window = Literal["sqrt-hann", "hann", "hamming"]
 Spectra = NDArray[np.complex64]
 
-_BATCH_SAMPLES = 131_072  # of frames at once: enough to hide Python's cost, and still in the cache
-_OFFSET_FRAMES = f32(100)
 
-
+@dataclass(frozen=True, eq=False)
 class Stft:
-    """Filters `(channels, samples)` by gains that depend on each frame's power spectrum.
+    """Frames under `window`, a `hop` apart. `padding` is the transform's length over theirs."""
 
-    All channels get the same gains, so that a talker stays where they were. What the gains take
-    away is subtracted from the input, so a gain of 1 returns it exactly. Each frame's mean is
-    taken out before the transform, lest a DC offset leak into every bin. `offset_gain` of the
-    lasting offset stays, and the rest of the mean gets the first bin's gain.
-    """
+    hop: int
+    window: Floats
+    synthesis_window: Floats
+    padding: int = 1
 
-    def __init__(
-        self, size: int, hop: int, window: Window, channels: int, offset_gain: float = 0.0
-    ) -> None:
-        self.size, self.hop = size, hop
-        self._analysis, self._synthesis = _windows(window, size, hop)
-        self._offset_loss = f32(1 - offset_gain)
-        self._offsets = np.zeros((channels, 2), np.float32)  # the mean so far, and its weight
-        self._held = np.zeros((channels, size - hop), np.float32)
-        self._overlap = np.zeros_like(self._held)
-        self._padding = size - hop
+    @staticmethod
+    def of(window: Doubles, synthesis_shape: Doubles, hop: int, padding: int = 1) -> "Stft":
+        """With the synthesis window of that shape which undoes `window` exactly."""
+        overlap = np.tile((window * synthesis_shape).reshape(-1, hop).sum(0), len(window) // hop)
+        synthesis = synthesis_shape / overlap
+        return Stft(hop, window.astype(np.float32), synthesis.astype(np.float32), padding)
 
-    def filter(self, block: Floats, gains_for: Callable[[Floats], Floats]) -> Floats:
-        """The samples that `block` completes, given a function of `(frames, bins)` power.
+    @property
+    def size(self) -> int:
+        return len(self.window)
 
-        The output has no delay, but its end trails the input's by up to `size - 1` samples.
-        """
-        channels, overlap = self._overlap.shape
-        samples = joined([self._held, block])
-        count = (samples.shape[1] - overlap) // self.hop
-        done = count * self.hop
-        removed = np.zeros((channels, done + overlap), np.float32)
-        removed[:, :overlap] = self._overlap
-        batch = max(_BATCH_SAMPLES // (self.size * channels), 4)
-        for first in range(0, count, batch):
-            self._filter_frames(
-                samples, first * self.hop, min(batch, count - first), gains_for, removed
-            )
-        self._held, self._overlap = samples[:, done:].copy(), removed[:, done:].copy()
-        padding = min(self._padding, done)
-        self._padding -= padding
-        output = removed[:, padding:done]
-        return np.subtract(samples[:, padding:done], output, out=output)
+    @property
+    def overlap(self) -> int:
+        """The samples that a frame shares with the next."""
+        return len(self.window) - self.hop
 
-    def power(self, samples: Floats) -> Floats:
-        """The `(frames, bins)` power of the whole frames in `samples`, apart from the stream."""
-        count = max((samples.shape[1] - self.size) // self.hop + 1, 0)
-        return self._analyse(samples.copy(), 0, count)[2]
+    def analyse(self, samples: Floats) -> Spectra:
+        """The spectra of the whole frames in `samples`."""
+        return self.transform(self.cut(samples))
 
-    def _analyse(self, samples: Floats, start: int, count: int) -> tuple[Spectra, Floats, Floats]:
-        frames = np.empty((count, len(samples), self.size), np.float32)
-        means = np.empty(frames.shape[:2], np.float32)
-        _cut_frames(samples, start, self.hop, self._analysis, frames, means)
-        spectra = scipy.fft.rfft(frames)
-        power = np.zeros((count, spectra.shape[2]), np.float32)
-        _add_power(spectra, power)
-        return spectra, means, power
+    def synthesise(self, spectra: Spectra) -> Floats:
+        """The inverse of `analyse`, but for the `overlap` at each end, which lacks frames."""
+        tail = np.zeros((self.overlap, spectra.shape[1]), np.float32)
+        return np.concatenate(self.overlap_add(self.invert(spectra), tail))
 
-    def _filter_frames(
-        self,
-        samples: Floats,
-        start: int,
-        count: int,
-        gains_for: Callable[[Floats], Floats],
-        removed: Floats,
-    ) -> None:
-        spectra, means, power = self._analyse(samples, start, count)
-        gains = gains_for(power)
-        _keep_what_is_removed(spectra.view(np.float32), gains)
-        _keep_removed_means(means, gains, self._offsets, self._offset_loss)
-        frames = scipy.fft.irfft(spectra, self.size)
-        _overlap_add(
-            frames, means, self._analysis, self._synthesis, samples, start, self.hop, removed
-        )
+    def cut(self, samples: Floats) -> Floats:
+        """The whole frames in `samples`, under the window: `(frames, channels, size)`."""
+        count = max((len(samples) - self.overlap) // self.hop, 0)
+        frames = np.empty((count, samples.shape[1], self.size), np.float32)
+        _cut(np.ascontiguousarray(samples.T), self.hop, self.window, frames)
+        return frames
+
+    def transform(self, frames: Floats) -> Spectra:
+        return scipy.fft.rfft(frames, self.size * self.padding)
+
+    def invert(self, spectra: Spectra) -> Floats:
+        return scipy.fft.irfft(spectra, self.size * self.padding)
+
+    def overlap_add(self, frames: Floats, tail: Floats) -> tuple[Floats, Floats]:
+        """The samples that `frames` finish, after the `tail` of those before, and their own."""
+        rows = np.zeros((frames.shape[1], len(frames) * self.hop + self.overlap), np.float32)
+        rows[:, : self.overlap] = tail.T
+        _overlap_add(frames, self.hop, self.synthesis_window, rows)
+        return rows.T[: -self.overlap], rows.T[-self.overlap :]
 
 
 @functools.cache
@@ -108,102 +86,35 @@ def window_shape(name: Window, size: int) -> Doubles:
     return {"sqrt-hann": np.sqrt(hann), "hann": hann, "hamming": 0.08 + 0.92 * hann}[name]
 
 
-@functools.cache
-def _windows(name: Window, size: int, hop: int) -> tuple[Floats, Floats]:
-    """The analysis window, of unit sum, and the synthesis window that undoes it."""
-    analysis = window_shape(name, size)
-    synthesis = analysis if name == "sqrt-hann" else np.ones(size)
-    analysis = analysis / analysis.sum()
-    synthesis = synthesis / np.tile((analysis * synthesis).reshape(-1, hop).sum(0), size // hop)
-    return analysis.astype(np.float32), synthesis.astype(np.float32)
-
-
-@inline
-def _support(frame: Floats) -> tuple[int, int]:
-    """The part of a frame that is left without the digital silence at its ends."""
-    first, stop = 0, len(frame)
-    while first < stop and frame[first] == 0.0:
-        first += 1
-    while stop > first and frame[stop - 1] == 0.0:
-        stop -= 1
-    return first, stop
+def power_of(spectra: Spectra) -> Floats:
+    """`(frames, bins)`, summed over the channels."""
+    power = np.empty((len(spectra), spectra.shape[2]), np.float32)
+    _sum_power(spectra, power)
+    return power
 
 
 @kernel
-def _cut_frames(
-    samples: Floats, start: int, hop: int, window: Floats, frames: Floats, means: Floats
-) -> None:
-    count, channels, size = frames.shape
-    for t in range(count):
-        for channel in range(channels):
-            frame = samples[channel, start + t * hop : start + t * hop + size]
-            first, stop = _support(frame)
-            sound, weights, cut = frame[first:stop], window[first:stop], frames[t, channel]
-            total, weight = 0.0, 1e-30
-            for n in range(len(sound)):
-                # The window squared leaks far less of a low voice into the mean.
-                total += sound[n] * weights[n] * weights[n]
-                weight += weights[n] * weights[n]
-            means[t, channel] = mean = total / weight
-            inside = cut[first:stop]
-            for n in range(len(sound)):
-                inside[n] = (sound[n] - mean) * weights[n]
-            for n in range(first):
-                cut[n] = 0.0
-            for n in range(stop, size):
-                cut[n] = 0.0
+def _cut(rows: Floats, hop: int, window: Floats, frames: Floats) -> None:
+    for t in range(len(frames)):
+        for channel in range(len(rows)):
+            samples, frame = rows[channel, t * hop :], frames[t, channel]
+            for n in range(len(window)):
+                frame[n] = samples[n] * window[n]
 
 
 @kernel
-def _add_power(spectra: Spectra, power: Floats) -> None:
-    count, channels, bins = spectra.shape
-    for t in range(count):
-        for channel in range(channels):
-            for k in range(bins):
-                y = spectra[t, channel, k]
-                power[t, k] += y.real * y.real + y.imag * y.imag
+def _overlap_add(frames: Floats, hop: int, window: Floats, rows: Floats) -> None:
+    for t in range(len(frames)):
+        for channel in range(len(rows)):
+            samples, frame = rows[channel, t * hop :], frames[t, channel]
+            for n in range(len(window)):
+                samples[n] += frame[n] * window[n]
 
 
 @kernel
-def _keep_what_is_removed(parts: Floats, gains: Floats) -> None:
-    for t in range(len(parts)):
-        for channel in range(parts.shape[1]):
-            for k in range(gains.shape[1]):
-                loss = 1.0 - gains[t, k]
-                parts[t, channel, 2 * k] *= loss
-                parts[t, channel, 2 * k + 1] *= loss
-
-
-@kernel
-def _keep_removed_means(means: Floats, gains: Floats, offsets: Floats, offset_loss: float) -> None:
-    for t in range(len(means)):
-        for channel in range(len(offsets)):
-            mean, (offset, weight) = means[t, channel], offsets[channel]
-            if mean != 0.0:
-                offsets[channel, 1] = weight = min(weight + 1.0, _OFFSET_FRAMES)
-                offsets[channel, 0] = offset = offset + (mean - offset) / weight
-            wander = clip(mean - offset, -abs(mean), abs(mean))  # a quiet frame gains nothing
-            means[t, channel] = offset_loss * (mean - wander) + (1.0 - gains[t, 0]) * wander
-
-
-@kernel
-def _overlap_add(
-    frames: Floats,
-    means: Floats,
-    analysis: Floats,
-    synthesis: Floats,
-    samples: Floats,
-    start: int,
-    hop: int,
-    out: Floats,
-) -> None:
-    count, channels, size = frames.shape
-    for t in range(count):
-        at = start + t * hop
-        for channel in range(channels):
-            # Nothing spreads past the input's support, so zeros stay zeros.
-            first, stop = _support(samples[channel, at : at + size])
-            frame, into = frames[t, channel, first:], out[channel, at + first : at + stop]
-            mean, before, after = means[t, channel], analysis[first:], synthesis[first:]
-            for n in range(len(into)):
-                into[n] += (frame[n] + mean * before[n]) * after[n]
+def _sum_power(spectra: Spectra, power: Floats) -> None:
+    for t in range(len(spectra)):
+        for channel in range(spectra.shape[1]):
+            for k in range(spectra.shape[2]):
+                y, before = spectra[t, channel, k], power[t, k] if channel else 0.0
+                power[t, k] = before + y.real * y.real + y.imag * y.imag

@@ -1,1 +1,1 @@
-"""Taking the noise out of arrays, streams and files, all through one pipeline."""
+"""Taking the noise out of arrays, streams and files, all through one kind of processor."""

@@ -79,7 +79,11 @@ class Entry(NamedTuple):
 
 CATALOGUE = {
     "auto": Entry(LEARNED, "The best there is"),
-    "learned": Entry(LEARNED, "A small network estimates the prior SNR"),
+    "learned": Entry(LEARNED, "A network takes out noise and echo"),
+    "fast": Entry(
+        replace(LEARNED, prior=Network(listen_ahead=False)),
+        "The network's live pass alone, at the highest speed",
+    ),
     "classic": Entry(CLASSIC, "The best without trained weights"),
     "wiener": Entry(_baseline(Wiener()), "Wiener filter"),
     "mmse": Entry(_baseline(Bayesian()), "MMSE amplitude (Ephraim and Malah 1984)"),

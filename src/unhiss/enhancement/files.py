@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, BinaryIO
 from unhiss import audio
 from unhiss.dsp.samples import Floats
 from unhiss.enhancement.catalogue import find_method
-from unhiss.enhancement.look_ahead import LookAhead
+from unhiss.enhancement.denoiser import Denoiser
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.noise_sample import Noise, noise_samples
-from unhiss.enhancement.pipeline import Pipeline
 from unhiss.paths import PathLike
 
 if TYPE_CHECKING:
@@ -25,10 +24,12 @@ def enhance_file(
     method: str | Method = "auto",
     max_reduction_db: float | None = None,
     noise: Noise | None = None,
+    dereverb: bool | None = None,
+    link: bool = False,
+    jobs: int | None = None,
     overwrite: bool = False,
     progress: Callable[[float, float | None], object] | None = None,
     raw: audio.RawPcm | None = None,
-    threads: bool = True,
 ) -> "Written":
     """Write `source`, audio or video, to `target` with the noise taken out, in bounded memory.
 
@@ -37,11 +38,12 @@ def enhance_file(
     `path` that was written, and `notes` on anything that could not be kept.
 
     From a pipe to a file object it writes as it reads, and so cannot look ahead. `raw` describes
-    a source with no header. With `threads`, a long file is decoded, enhanced and encoded at once.
+    a source with no header.
     """
-    start = file_filter(source, find_method(method), max_reduction_db, noise, target, raw)
+    chosen = find_method(method)
+    start = file_filter(source, chosen, max_reduction_db, noise, dereverb, link, jobs, target, raw)
     return audio.rewrite(
-        source, target, start, overwrite=overwrite, progress=progress, raw=raw, threads=threads
+        source, target, start, overwrite=overwrite, progress=progress, raw=raw, threads=jobs != 1
     )
 
 
@@ -50,6 +52,9 @@ def file_filter(
     method: Method,
     max_reduction_db: float | None,
     noise: Noise | None,
+    dereverb: bool | None,
+    link: bool,
+    jobs: int | None = None,
     target: PathLike | BinaryIO | None = None,
     raw: audio.RawPcm | None = None,
 ) -> "Callable[[int, int], Filter]":
@@ -63,23 +68,10 @@ def file_filter(
     def start(rate: int, channels: int) -> "Filter":
         can_reread = isinstance(source, str | os.PathLike) and not _is_pipe(source)
         sample = noise_samples(noise, rate, recording if can_reread else None)
-        pipeline = Pipeline(method, rate, channels, max_reduction_db=max_reduction_db, noise=sample)
-        return _Causal(pipeline) if is_live else LookAhead(pipeline)
+        denoiser = Denoiser(method, rate, channels, max_reduction_db, sample, dereverb, link)
+        return denoiser.for_stream() if is_live else denoiser.for_recording(jobs)
 
     return start
-
-
-class _Causal:
-    """An `Enhancer`'s output without its lead-in: each sample as soon as its frames are whole."""
-
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
-
-    def process(self, block: Floats) -> Floats:
-        return self._pipeline.process(block.T).T
-
-    def flush(self) -> Floats:
-        return self._pipeline.flush().T
 
 
 def _is_pipe(source: PathLike | BinaryIO) -> bool:

@@ -1,15 +1,13 @@
 """Enhancing a live stream."""
 
-import functools
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.dsp.samples import Audio, Floats, Layout, as_samples, check_rate
+from unhiss.dsp.samples import MAX_CLIPS, Audio, Floats, Layout, as_samples, check_rate
 from unhiss.enhancement.catalogue import find_method
+from unhiss.enhancement.denoiser import Denoiser
 from unhiss.enhancement.method import Method
 from unhiss.enhancement.noise_sample import Noise, noise_samples
-from unhiss.enhancement.pipeline import Pipeline
 
 
 class Enhancer:
@@ -34,36 +32,32 @@ class Enhancer:
         method: str | Method = "auto",
         max_reduction_db: float | None = None,
         noise: Noise | None = None,
+        dereverb: bool | None = None,
+        link: bool = False,
     ) -> None:
-        self._start = functools.partial(
-            Pipeline,
-            find_method(method),
-            rate,
-            channels,
-            max_reduction_db=max_reduction_db,
-            noise=noise_samples(noise, check_rate(rate)),
-        )
-        rehearsal = self._start()
-        rehearsal.process(np.eye(rehearsal.channels, 2 * rehearsal.latency, 1, np.float32))
-        self.rate, self.channels = rehearsal.rate, rehearsal.channels
-        self.latency = rehearsal.latency
+        chosen, sample = find_method(method), noise_samples(noise, check_rate(rate))
+        self._denoiser = Denoiser(chosen, rate, channels, max_reduction_db, sample, dereverb, link)
+        self.rate, self.channels = self._denoiser.rate, int(channels)
+        self.latency = chosen.frames.stft(self.rate).size - 1
+        hiss = np.random.default_rng(0).random((2 * self.latency, self.channels), np.float32)
+        self._denoiser.for_stream().process(hiss)  # compiles
         self._layout = Layout(np.dtype(np.float32), flat=self.channels == 1)
         self.reset()
 
     def process(self, block: ArrayLike) -> Audio:
         """As many samples as `block` has, in its layout. A refused block changes nothing."""
-        samples, self._layout = as_samples(block, self.channels)
-        ready = np.concatenate([self._ready, self._pipeline.process(samples.T).T])
+        samples, self._layout = as_samples(block, self.channels, MAX_CLIPS)
+        ready = np.concatenate([self._ready, self._stream.process(samples)])
         self._ready = ready[len(samples) :].copy()
         return self._layout.restore(np.ascontiguousarray(ready[: len(samples)]))
 
     def flush(self) -> Audio:
         """The last `latency` samples, laid out as the last block was. It then starts again."""
-        rest = np.concatenate([self._ready, self._pipeline.flush().T])
+        rest = np.concatenate([self._ready, self._stream.flush()])
         self.reset()
         return self._layout.restore(np.ascontiguousarray(rest))
 
     def reset(self) -> None:
         """Forget the stream so far."""
-        self._pipeline = self._start()
+        self._stream = self._denoiser.for_stream()
         self._ready = np.zeros((self.latency, self.channels), np.float32)

@@ -1,63 +1,88 @@
-"""Enhancing a recording, where it is possible to listen ahead before starting."""
+"""Learning the noise of a recording from what is to come."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats, joined
-from unhiss.enhancement.muting import CHUNK_SECONDS, find_unmutes, is_held_note
-from unhiss.enhancement.pipeline import Pipeline
-from unhiss.enhancement.priming import LOOK_AHEAD_SECONDS, noise_ahead
-from unhiss.stages.base import power_ratio
+from unhiss.dsp.kernel import kernel
+from unhiss.dsp.samples import Floats
+from unhiss.dsp.spectral import Estimate
+from unhiss.dsp.stft import Spectra, power_of
+from unhiss.enhancement.estimators import Tracking
+from unhiss.enhancement.initial_noise import LOOK_AHEAD_SECONDS, noise_ahead
+from unhiss.enhancement.muting import find_unmutes, is_held_note, unmute_reach
+from unhiss.stages.base import Frame, power_ratio
 
 _NEW_NOISE = power_ratio(20)
 
+Start = Callable[[Floats | None, Spectra | None], Tracking]
+"""Makes an estimator, given a first estimate of the noise and the frames that gave it."""
+
 
 class LookAhead:
-    """Holds back a few seconds, to prime a pipeline at the start and wherever a mute ends.
+    """Holds a few seconds back, and starts an estimator on the noise in them: at the beginning,
+    and again wherever a mute ends."""
 
-    Blocks are `(samples, channels)`. Their sizes never change the output.
-    """
+    def __init__(self, start: Start, frame: Frame) -> None:
+        self._start, self._frame = start, frame
+        self._partial = frame.hops(frame.size / frame.rate) - 1  # frames that reach back before it
+        self._opening = frame.hops(LOOK_AHEAD_SECONDS)
+        self._reach = self._opening + unmute_reach(frame)
+        self._estimator = start(None, None)
+        self.latency = 2 * self._reach + self._estimator.latency
+        self._held: deque[Spectra] = deque()
+        self._levels = np.zeros(0, np.float32)  # the power of each frame held
+        self._has_begun = False
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
-        self._chunk = round(CHUNK_SECONDS * pipeline.rate)
-        self._ahead = round(LOOK_AHEAD_SECONDS / CHUNK_SECONDS) * self._chunk
-        self._held = [np.zeros((pipeline.channels, 0), np.float32)]
-        self._count = 0
-        self._has_started = False
+    def process(self, spectra: Spectra) -> Iterator[Estimate]:
+        levels = np.empty(len(spectra), np.float32)
+        _total_power(spectra.view(np.float32).reshape(len(spectra), -1), levels)
+        self._levels = np.concatenate([self._levels, levels])
+        self._held += (spectra[at : at + self._reach] for at in range(0, len(spectra), self._reach))
+        while self._held and len(self._levels) >= len(self._held[0]) + self._reach:
+            yield from self._release_oldest()
 
-    def process(self, block: Floats) -> Floats:
-        self._held.append(block.T)
-        self._count += len(block)
-        # Priming reads one look-ahead on, and the end of a mute there shows within another.
-        ready = (self._count - 2 * self._ahead) // self._chunk * self._chunk
-        if ready < self._ahead:
-            self._held[-1] = block.T.copy()
-            return block[:0]
-        return joined(self._release(ready)).T
+    def flush(self) -> Iterator[Estimate]:
+        # The last frames reach past the end, so they say little of the noise.
+        self._levels = self._levels[: max(len(self._levels) - self._partial - 1, 0)]
+        while self._held:
+            yield from self._release_oldest()
+        yield from self._estimator.flush()
 
-    def flush(self) -> Floats:
-        return joined([*self._release(self._count), self._pipeline.flush()]).T
+    def _release_oldest(self) -> Iterator[Estimate]:
+        spectra, done = self._held[0], 0
+        starts = [0] * (not self._has_begun) + find_unmutes(self._levels, self._frame)
+        for start, stop in itertools.pairwise([*starts, len(self._levels)]):
+            if start > len(spectra):
+                break
+            if start > done:
+                yield from self._estimator.process(spectra[done:start])
+            done, end = start, min(stop, start + self._opening)
+            if restarted := self._restart(start + self._partial, end):
+                yield from self._estimator.flush()
+                self._estimator = restarted
+        if done < len(spectra):
+            yield from self._estimator.process(spectra[done:])
+        self._levels, self._has_begun = self._levels[len(self._held.popleft()) :], True
 
-    def _release(self, count: int) -> list[Floats]:
-        samples = joined(self._held)
-        unmutes = find_unmutes(samples, self._chunk)
-        starts = unmutes if self._has_started else [0, *unmutes]
-        outputs, done = [], 0
-        for start, stop in zip(starts, [*starts[1:], samples.shape[1]], strict=False):
-            if start <= count:
-                outputs.append(self._pipeline.process(samples[:, done:start]))
-                self._prime(samples[:, start : min(stop, start + self._ahead)])
-                done = start
-        outputs.append(self._pipeline.process(samples[:, done:count]))
-        self._held, self._count = [samples[:, count:].copy()], self._count - count
-        self._has_started = True
-        return outputs
-
-    def _prime(self, samples: Floats) -> None:
-        frame, power = self._pipeline.frame, self._pipeline.stft.power(samples)
-        noise = noise_ahead(power, frame)
-        known = frame.noise_power.sum()
+    def _restart(self, first: int, stop: int) -> Tracking | None:
+        """A new estimator, if these frames hold far more noise than was known."""
+        if first >= stop:
+            return None
+        opening = np.concatenate(self._held)[first:stop]
+        power, known = power_of(opening), self._estimator.noise_power.sum()
+        noise = noise_ahead(power, self._frame)
         if noise is None or noise.sum() <= _NEW_NOISE * known:
-            return
-        if not (known and is_held_note(power, frame)):
-            self._pipeline.restart(noise, power)
+            return None
+        return None if known and is_held_note(power, self._frame) else self._start(noise, opening)
+
+
+@kernel
+def _total_power(parts: Floats, levels: Floats) -> None:
+    for t in range(len(parts)):
+        total = 0.0
+        for i in range(parts.shape[1]):
+            total += parts[t, i] * parts[t, i]
+        levels[t] = total

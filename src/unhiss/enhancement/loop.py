@@ -1,7 +1,7 @@
 """The one frame loop, which every method runs, compiled or not."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,47 +9,69 @@ from numba import literal_unroll
 from numba.extending import is_jitted, overload
 from numpy.typing import NDArray
 
+from unhiss.dsp.fastmath import copy
 from unhiss.dsp.kernel import OPTIONS, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.errors import SettingError
 from unhiss.stages.base import LEAST_POWER, LEAST_SNR, MOST_SNR, PER_BIN, Frame, Step
 
-Loop = Callable[[tuple[Step, ...], Frame, Floats, NDArray[np.bool_], Floats], None]
+Indices = NDArray[np.int64]
+Loop = Callable[[tuple[Step, ...], Frame, Floats, Indices, Floats, Indices], None]
+
+
+class FrameLoop:
+    """Runs `steps` on frame after frame. Arrays of `Frame` go in and come out by name."""
+
+    def __init__(
+        self, steps: Iterable[Step], frame: Frame, given: Iterable[str], kept: Iterable[str]
+    ) -> None:
+        self._steps, self._frame = tuple(steps), frame
+        self._given, self._kept = (
+            np.array([PER_BIN.index(name) for name in names], np.int64) for names in (given, kept)
+        )
+        kinds = tuple(type(state) for state in self._steps)
+        self._loop = _compiled(kinds) if all(is_jitted(kind.step) for kind in kinds) else _run
+
+    def run(self, inputs: Floats) -> Floats:
+        """From the `given` arrays to the `kept` ones, each `(frames, arrays, bins)`."""
+        outputs = np.empty((len(inputs), len(self._kept), inputs.shape[2]), np.float32)
+        self._loop(self._steps, self._frame, inputs, self._given, outputs, self._kept)
+        return outputs
 
 
 def _run(
-    steps: tuple[Step, ...], frame: Frame, power: Floats, muted: NDArray[np.bool_], gains: Floats
+    steps: tuple[Step, ...],
+    frame: Frame,
+    inputs: Floats,
+    given: Indices,
+    outputs: Floats,
+    kept: Indices,
 ) -> None:
-    for t in range(len(power)):
-        if not muted[t]:
-            _load(power[t], frame.power)
-            for state in literal_unroll(steps):
-                _step(state, frame)
-            _store(frame.gain, gains[t])
+    for t in range(len(inputs)):
+        for i in range(len(given)):
+            _copy(inputs[t, i], frame.arrays[given[i]])
+        _fill_empty_bins(frame.power)
+        for state in literal_unroll(steps):
+            _step(state, frame)
+        for i in range(len(kept)):
+            _copy(frame.arrays[kept[i]], outputs[t, i])
         frame.number[0] += 1
 
 
 @kernel
-def _load(power: Floats, into: Floats) -> None:
+def _fill_empty_bins(power: Floats) -> None:
     total = 0.0
     for k in range(len(power)):
         total += power[k]
     # Rounding in the transform is at about this level, so an empty bin needs no special case.
     least = max(1e-15 * total, LEAST_POWER)
     for k in range(len(power)):
-        into[k] = max(power[k], least)
+        power[k] = max(power[k], least)
 
 
 @kernel
-def _store(gain: Floats, into: Floats) -> None:
-    for k in range(len(gain)):
-        into[k] = gain[k]
-
-
-def loop_for(steps: tuple[Step, ...]) -> Loop:
-    """The loop that runs `steps` on each row of power that is not muted, and stores the gains."""
-    kinds = tuple(type(state) for state in steps)
-    return _compiled(kinds) if all(is_jitted(kind.step) for kind in kinds) else _run
+def _copy(values: Floats, into: Floats) -> None:
+    copy(values, into)
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from unhiss.dsp.fastmath import clip
 from unhiss.dsp.kernel import f32, kernel
-from unhiss.stages import Bayesian, DecisionDirected, Fixed, Frames, Masking, Spp
+from unhiss.stages import Bayesian, DecisionDirected, FirstFrames, Fixed, Frames, Masking, Spp
 from unhiss.stages.base import (
     LEAST_POWER,
     LEAST_SNR,
@@ -38,19 +38,30 @@ class Method(Settings):
     max_gain: Annotated[float, Range(1, 1e6)] = 1.0
     max_posterior_snr: Annotated[float, Range(1, MOST_SNR)] = float(MOST_SNR)
 
-    def start(self, frame: Frame, least_gain: float, noise: Step | None = None) -> list[Step]:
-        """Everything that happens to a frame, in order. `noise` stands in for the tracker."""
+    @property
+    def forgets(self) -> bool:
+        """Whether it is known to forget within seconds, so that it can start again anywhere."""
+        return not isinstance(self.noise, FirstFrames) and _is_built_in(self)
+
+    def prior_steps(self, frame: Frame) -> list[Step]:
+        """From the noise's power to the two SNRs."""
+        return [MeasurePosterior(f32(self.max_posterior_snr)), *self.prior.start(frame)]
+
+    def gain_steps(self, frame: Frame, least_gain: float) -> list[Step]:
+        """From the two SNRs to the gain."""
         uses_masking = self.gain.uses_masking or self.floor.uses_masking
         return [
-            *([noise] if noise else self.noise.start(frame)),
-            MeasurePosterior(f32(self.max_posterior_snr)),
-            *self.prior.start(frame),
             *(self.masking.start(frame) if uses_masking else []),
             *self.gain.start(frame),
             CapGain(f32(self.max_gain)),
             *self.floor.start(frame),
-            LimitGain(f32(least_gain), f32(1 if least_gain == 1 else self.max_gain)),
+            LimitGain(f32(least_gain), f32(self.max_gain)),
         ]
+
+
+def _is_built_in(settings: Settings) -> bool:
+    parts = (part for part in vars(settings).values() if isinstance(part, Settings))
+    return type(settings).__module__.startswith("unhiss.") and all(map(_is_built_in, parts))
 
 
 class MeasurePosterior(NamedTuple):

@@ -22,7 +22,6 @@ _CONTEXT_SECONDS = 1.0
 _PITCH_HZ, _HARMONICS_HZ = (70, 500), 4000
 _VOICED = 0.3  # a cepstral peak that noise does not reach
 _FADE_SECONDS = 0.08
-CHUNK_SECONDS = 0.016
 
 
 class MuteDetector(NamedTuple):
@@ -32,7 +31,8 @@ class MuteDetector(NamedTuple):
     mute_level: Floats  # one element
 
     @staticmethod
-    def start(frame: Frame, noise_level: float = 0.0) -> "MuteDetector":
+    def start(frame: Frame, noise_power: Floats | None = None) -> "MuteDetector":
+        noise_level = 0 if noise_power is None else noise_power.sum()
         fade = frame.hops(frame.size / frame.rate) + 1
         levels = np.full(fade + frame.hops(_MEMORY_SECONDS), noise_level, np.float32)
         return MuteDetector(fade, levels, np.zeros(1, np.int64), np.zeros(1, np.float32))
@@ -79,28 +79,18 @@ def is_held_note(power: Floats, frame: Frame) -> bool:
     return bool(np.quantile(peaks, 0.2) > _VOICED)
 
 
-def find_unmutes(samples: Floats, chunk: int) -> list[int]:
-    """Where in `(channels, samples)` a mute seems to end, at multiples of `chunk` samples."""
-    fade, context = round(_FADE_SECONDS / CHUNK_SECONDS), round(_CONTEXT_SECONDS / CHUNK_SECONDS)
-    levels = np.zeros(samples.shape[1] // chunk, np.float32)
-    _add_chunk_variances(samples, chunk, levels)
+def unmute_reach(frame: Frame) -> int:
+    """The frames that it takes to see that a mute has ended."""
+    return frame.hops(_FADE_SECONDS) + frame.hops(_CONTEXT_SECONDS)
+
+
+def find_unmutes(levels: Floats, frame: Frame) -> list[int]:
+    """The frames, of those with these powers, at which a mute seems to end."""
+    fade, context = frame.hops(_FADE_SECONDS), frame.hops(_CONTEXT_SECONDS)
     count = max(len(levels) - fade - context // 2, 0)
     rises = np.flatnonzero(levels[fade : fade + count] > _DEPTH * levels[:count])
     return [
-        (t + 1) * chunk
+        t + 1
         for t in rises.tolist()
         if levels[t + fade : t + fade + context].min() > _DEPTH * levels[t]
     ]
-
-
-@kernel
-def _add_chunk_variances(samples: Floats, chunk: int, levels: Floats) -> None:
-    for channel in range(len(samples)):
-        for t in range(len(levels)):
-            part = samples[channel, t * chunk : (t + 1) * chunk]
-            total, squares = 0.0, 0.0
-            for n in range(chunk):
-                centred = part[n] - part[0]  # or a DC offset would swamp the precision
-                total += centred
-                squares += centred * centred
-            levels[t] += max(squares - total * total / f32(chunk), 0.0)

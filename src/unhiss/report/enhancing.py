@@ -52,11 +52,12 @@ def enhance_shown(
     overwrite: bool,
     progress: Callable[[float, float | None], object] | None,
     raw: audio.RawPcm | None,
-    threads: bool,
+    jobs: int | None,
     **options: Any,
 ) -> audio.Written:
     """`enhance_file`, which also adds the recording to `report`."""
-    tap = _Tap(file_filter(source, target=target, raw=raw, **options))
+    tap = _Tap(file_filter(source, jobs=jobs, target=target, raw=raw, **options))
+    threads = jobs != 1
     written = audio.rewrite(
         source, target, tap.start, overwrite=overwrite, progress=progress, raw=raw, threads=threads
     )

@@ -1,6 +1,8 @@
-"""A short-time Fourier transform of a whole stretch of several channels."""
+"""A whole stretch of several channels as spectra, laid out for kernels that work bin by bin."""
 
 import functools
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,7 @@ import scipy.fft
 from unhiss.cores import usable_cores
 from unhiss.dsp.kernel import kernel
 from unhiss.dsp.samples import Floats
-from unhiss.dsp.stft import Spectra, Window, fast_length, window_shape
+from unhiss.dsp.stft import Spectra, Stft, Window, fast_length, window_shape
 
 _BATCH_SAMPLES = 1 << 15
 
@@ -45,29 +47,30 @@ class Framing:
 
     def analyse(self, samples: Floats) -> Floats:
         """`(channels, samples)` as spectra."""
-        channels, length = samples.shape
+        stft, (channels, length) = _stft(self), samples.shape
         count = max(-(-length // self.hop), 1) + self.hops - 1
+        padded = np.pad(samples, ((0, 0), (stft.overlap, count * self.hop - length))).T
         spectra = np.empty((self.bins, channels, 2, count), np.float32)
-        frames = np.zeros((self._batch, self.size * self.padding), np.float32)
-        for channel, sound in enumerate(np.ascontiguousarray(samples)):
-            for first in range(0, count, self._batch):
-                batch = frames[: count - first]
-                _cut(sound, (first + 1) * self.hop - self.size, self.hop, _windows(self)[0], batch)
-                _split(scipy.fft.rfft(batch, workers=usable_cores()), channel, first, spectra)
+        with scipy.fft.set_workers(usable_cores()):
+            for channel, first in self._batches(channels, count):
+                part = padded[first * self.hop : (first + self._batch) * self.hop + stft.overlap]
+                _split(stft.analyse(part[:, channel, None])[:, 0], channel, first, spectra)
         return spectra
 
     def synthesise(self, spectra: Floats, length: int) -> Floats:
         """The first `length` samples of the inverse of `analyse`."""
-        _, channels, _, count = spectra.shape
-        samples = np.zeros((channels, length), np.float32)
-        rows = np.empty((self._batch, self.bins), np.complex64)
-        for channel, sound in enumerate(samples):
-            for first in range(0, count, self._batch):
-                batch = rows[: count - first]
-                _join(spectra, channel, first, batch)
-                frames = scipy.fft.irfft(batch, self.size * self.padding, workers=usable_cores())
-                _add(frames, (first + 1) * self.hop - self.size, self.hop, _windows(self)[1], sound)
-        return samples
+        stft, (_, channels, _, count) = _stft(self), spectra.shape
+        samples = np.zeros((channels, max(count * self.hop, length) + stft.overlap), np.float32)
+        with scipy.fft.set_workers(usable_cores()):
+            for channel, first in self._batches(channels, count):
+                rows = np.empty((min(self._batch, count - first), self.bins), np.complex64)
+                _join(spectra, channel, first, rows)
+                part = stft.synthesise(rows[:, None])[:, 0]
+                samples[channel, first * self.hop :][: len(part)] += part
+        return np.ascontiguousarray(samples[:, stft.overlap :][:, :length])
+
+    def _batches(self, channels: int, count: int) -> Iterable[tuple[int, int]]:
+        return itertools.product(range(channels), range(0, count, self._batch))
 
     @property
     def _batch(self) -> int:
@@ -76,33 +79,9 @@ class Framing:
 
 
 @functools.lru_cache(maxsize=16)
-def _windows(framing: Framing) -> tuple[Floats, Floats]:
-    """For analysis, and the one for synthesis that undoes it."""
+def _stft(framing: Framing) -> Stft:
     shape = window_shape(framing.window, framing.size)
-    window = (shape / np.linalg.norm(shape)).astype(np.float32)
-    parts = window.reshape(framing.hops, framing.hop)
-    return window, (parts / np.sum(parts**2, axis=0)).ravel()
-
-
-@kernel
-def _cut(sound: Floats, start: int, hop: int, window: Floats, frames: Floats) -> None:
-    for t in range(len(frames)):
-        at = start + t * hop
-        lead, part = max(-at, 0), sound[max(at, 0) : at + len(window)]
-        frames[t] = 0.0
-        weights, into = window[lead:], frames[t, lead:]
-        for n in range(len(part)):
-            into[n] = part[n] * weights[n]
-
-
-@kernel
-def _add(frames: Floats, start: int, hop: int, window: Floats, sound: Floats) -> None:
-    for t in range(len(frames)):
-        at = start + t * hop
-        lead, into = max(-at, 0), sound[max(at, 0) : at + len(window)]
-        weights, frame = window[lead:], frames[t, lead:]
-        for n in range(len(into)):
-            into[n] += frame[n] * weights[n]
+    return Stft.of(shape / np.linalg.norm(shape), shape, framing.hop, framing.padding)
 
 
 @kernel

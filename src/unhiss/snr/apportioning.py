@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from unhiss.dsp.samples import Doubles, Floats
-from unhiss.enhancement.look_ahead import LookAhead
+from unhiss.enhancement.catalogue import find_method
+from unhiss.enhancement.denoiser import Denoiser
 from unhiss.errors import AudioError
 from unhiss.snr.cues import Evidence, weigh
 from unhiss.snr.estimate import Reading, Timeline
-from unhiss.snr.listening import Listener
+from unhiss.stages import Frame
 
-_BLOCK_SAMPLES = 300_000  # looking ahead goes over several seconds again for each block
+_STRETCH_SECONDS = 4.0
 _STEP_SECONDS = 0.5
 _HANGOVER_SECONDS = 0.2  # as in ITU-T P.56: a shorter pause is part of the speech
 _AUDIBLE = 0.25  # of the noise: a frame with more speech than this has speech
@@ -24,24 +25,26 @@ class EnhancerTally:
     def __init__(
         self, rate: int, channels: int, correct: Callable[[Doubles], tuple[float, float, float]]
     ) -> None:
-        listener = Listener(rate, channels, self._observe)
-        self._stream, self._frame, self._correct = LookAhead(listener), listener.frame, correct
-        self._energy_scale = listener.energy_scale
+        method, self._correct = find_method("auto"), correct
+        findings = ("power", "gain")
+        denoiser = Denoiser(method, rate, channels, dereverb=False, link=True, findings=findings)
+        self._stream, stft = denoiser.in_one_piece(), method.frames.stft(rate)
+        self._frame = Frame.blank(rate, stft.size, stft.hop)
+        # Parseval's theorem, for half the spectrum through a sine window of unit sum.
+        self._energy_scale = 2 * stft.hop * 8 / np.pi**2
         self._sums, self._energy = np.zeros(len(Evidence._fields)), 0.0
         self._frames = self._heard_frames = self._speech_frames = 0
         self._last_speech = -np.inf
-        self._waiting: list[Floats] = []
+        self._found = np.zeros((0, len(findings), len(self._frame.power)), np.float32)
         self._steps: list[Doubles] = []  # the mean time, speech and noise of each
 
     def add(self, chunk: Floats) -> None:
         self._energy += float(np.vdot(chunk, chunk))
-        self._waiting.append(chunk)
-        if sum(part.size for part in self._waiting) >= _BLOCK_SAMPLES:
-            self._pass_on()
+        self._take(self._stream.process(chunk.T))
 
     def reading(self) -> Reading:
-        self._pass_on()
-        self._stream.flush()
+        self._take(self._stream.flush())
+        self._observe(self._found)
         if not self._heard_frames:
             raise AudioError("the audio is as good as silent; an SNR needs some sound")
         hop = self._frame.hop_seconds
@@ -52,17 +55,19 @@ class EnhancerTally:
         levels = (10 * np.log10(part / (part.mean() + 1e-300) + _DEPTH) for part in energies)
         return Reading(*self._correct(cues), self._speech_frames * hop, Timeline(seconds, *levels))
 
-    def _pass_on(self) -> None:
-        if self._waiting:
-            self._stream.process(np.hstack(self._waiting).T)
-        self._waiting = []
+    def _take(self, found: Floats) -> None:
+        self._found = np.concatenate([self._found, found[:, 0]]) if len(found) else self._found
+        stretch = self._frame.hops(_STRETCH_SECONDS)
+        while len(self._found) >= 1.5 * stretch:  # so that the last is never a scrap
+            self._observe(self._found[:stretch])
+            self._found = self._found[stretch:]
 
-    def _observe(self, power: Floats, gains: Floats) -> None:
+    def _observe(self, found: Floats) -> None:
+        power, gains = found[:, 0], found[:, 1]
         numbers = self._frames + np.arange(len(power))
         self._frames += len(power)
-        is_heard = gains[:, 0] * gains[:, -1] < 1  # a muted frame is skipped, and has gains of 1
-        if not is_heard.all():
-            numbers, power, gains = numbers[is_heard], power[is_heard], gains[is_heard]
+        is_heard = power[:, 0] > 0  # a muted frame is skipped
+        numbers, power, gains = numbers[is_heard], power[is_heard], gains[is_heard]
         if not len(power):
             return
         evidence, (speech, noise) = weigh(power, gains)

@@ -28,10 +28,11 @@ class Frame(NamedTuple):
     size: int
     hop_seconds: float
     frequency: Floats  # Hz
-    number: NDArray[np.int64]  # one element: frames since the stream began
+    number: NDArray[np.int64]  # one element: frames heard so far
     primed: NDArray[np.bool_]  # one element: noise_power was just set, for the tracker to adopt
+    arrays: Floats  # all those below, as its rows
 
-    power: Floats  # |Y|², summed over channels
+    power: Floats  # |Y|², summed over linked channels
     noise_power: Floats  # λ
     speech_presence: Floats  # p
     posterior_snr: Floats  # γ
@@ -50,7 +51,7 @@ class Frame(NamedTuple):
         frequency = np.fft.rfftfreq(size, 1 / rate).astype(np.float32)
         number, primed = np.zeros(1, np.int64), np.zeros(1, np.bool_)
         arrays = np.zeros((len(PER_BIN), len(frequency)), np.float32)
-        frame = Frame(rate, size, hop / rate, frequency, number, primed, *arrays)
+        frame = Frame(rate, size, hop / rate, frequency, number, primed, arrays, *arrays)
         frame.last_speech_snr[:] = 1
         return frame
 
@@ -103,11 +104,6 @@ class NoiseTracker(Stage):
 
 class PriorSnr(Stage):
     """Sets `prior_snr`."""
-
-    @property
-    def rehearses(self) -> bool:
-        """Whether it should hear the start of a recording once before it works on it."""
-        return False
 
 
 class Gain(Stage):

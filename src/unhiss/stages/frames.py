@@ -1,10 +1,13 @@
 """How audio is cut into frames."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Annotated
 
-from unhiss.dsp.stft import Window, fast_length
+import numpy as np
+
+from unhiss.dsp.stft import Stft, Window, fast_length, window_shape
 from unhiss.errors import SettingError
 from unhiss.stages.settings import Range, Settings
 
@@ -33,6 +36,16 @@ class Frames(Settings):
         hop = fast_length(self.seconds * rate / self._hops)
         return hop * self._hops, hop
 
+    def stft(self, rate: int) -> Stft:
+        """Its window has unit sum, so that a tone has the same power at any rate."""
+        return _stft(*self.size_and_hop(rate), self.window)
+
     @property
     def _hops(self) -> int:
         return round(1 / (1 - self.overlap))
+
+
+@functools.lru_cache(maxsize=16)
+def _stft(size: int, hop: int, window: Window) -> Stft:
+    shape = window_shape(window, size)
+    return Stft.of(shape / shape.sum(), shape if window == "sqrt-hann" else np.ones(size), hop)

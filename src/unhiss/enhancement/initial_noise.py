@@ -35,7 +35,7 @@ def noise_ahead(power: Floats, frame: Frame) -> Floats | None:
     return np.maximum(_QUANTILE_BIAS * quantile, LEAST_POWER)
 
 
-class Priming(NamedTuple):
+class InitialNoise(NamedTuple):
     """Hands the tracker its first estimate.
 
     With nothing known, that is the least power heard so far, trusted more as time passes, so
@@ -50,12 +50,12 @@ class Priming(NamedTuple):
     least: Floats
 
     @staticmethod
-    def start(frame: Frame, noise_power: Floats | None) -> "Priming":
+    def start(frame: Frame, noise_power: Floats | None) -> "InitialNoise":
         smoothing, age = frame.per_hop(*_WARM_UP_SMOOTHING), np.zeros(1, np.int64)
         if noise_power is not None:
-            return Priming(1, True, smoothing, age, frame.filled(), noise_power)
+            return InitialNoise(1, True, smoothing, age, frame.filled(), noise_power)
         frames = frame.hops(_WARM_UP_SECONDS)
-        return Priming(frames, False, smoothing, age, frame.filled(), frame.filled())
+        return InitialNoise(frames, False, smoothing, age, frame.filled(), frame.filled())
 
     @kernel
     def step(self, frame: Frame) -> None:

@@ -1,0 +1,128 @@
+"""Processors that work through an estimator of spectra."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unhiss.dsp.centring import Centring
+from unhiss.dsp.samples import Floats, concatenated
+from unhiss.dsp.stft import Spectra, Stft
+
+_BATCH_SAMPLES = 65_536  # of frames at once: enough to hide Python's cost, and still in the cache
+
+
+class Estimate(NamedTuple):
+    spectra: Spectra
+    findings: Floats  # (frames, arrays, bins): those that the estimator was asked to keep
+
+
+class Estimator(Protocol):
+    """Spectra in, spectra out, frame for frame. It may overwrite those that it is given."""
+
+    latency: int
+    """The most frames that it holds back."""
+
+    def process(self, spectra: Spectra) -> Iterable[Estimate]: ...
+    def flush(self) -> Iterable[Estimate]: ...
+
+
+class Analysed(NamedTuple):
+    """Frames with their means taken out; see `Centring`."""
+
+    spectra: Spectra
+    wander: Floats
+    spans: NDArray[np.int64]
+
+
+class Analysis:
+    """The frames of a stream. The first ends one hop in, and the last holds the last sample."""
+
+    def __init__(self, stft: Stft, channels: int) -> None:
+        self.centring = Centring(stft.window, channels)
+        self._stft = stft
+        self._held = np.zeros((stft.overlap, channels), np.float32)
+        self._batch = max(_BATCH_SAMPLES // (stft.size * channels), 8) * stft.hop
+
+    def process(self, block: Floats) -> Iterator[Analysed]:
+        for start in range(0, len(block), self._batch):
+            self._held = np.concatenate([self._held, block[start : start + self._batch]])
+            if len(self._held) >= self._stft.size:
+                frames = self._stft.cut(self._held)
+                self._held = self._held[len(frames) * self._stft.hop :]
+                wander, spans = self.centring.remove(frames)
+                yield Analysed(self._stft.transform(frames), wander, spans)
+
+    def flush(self) -> Iterator[Analysed]:
+        return self.process(np.zeros((self._stft.size - 1, self._held.shape[1]), np.float32))
+
+
+class Spectral:
+    """Analysis, the estimator, and synthesis. A DC offset is removed, and silence stays silent."""
+
+    def __init__(self, stft: Stft, estimator: Estimator, channels: int) -> None:
+        self.latency = stft.size - 1 + estimator.latency * stft.hop
+        self._stft, self._estimator, self._channels = stft, estimator, channels
+        self._analysis = Analysis(stft, channels)
+        # Of each frame that the estimator holds.
+        self._first_bins = np.zeros((0, channels), np.float32)
+        self._wander = np.zeros((0, channels), np.float32)
+        self._spans = np.zeros((0, channels, 2), np.int64)
+        self._tail = np.zeros((stft.overlap, channels), np.float32)
+        self._lead_in, self._owed = stft.overlap, 0
+
+    def process(self, block: Floats) -> Floats:
+        self._owed += len(block)
+        return self._output(self._estimates(self._analysis.process(block)))
+
+    def flush(self) -> Floats:
+        return self._output([*self._estimates(self._analysis.flush()), *self._estimator.flush()])
+
+    def _estimates(self, batches: Iterable[Analysed]) -> Iterator[Estimate]:
+        for spectra, wander, spans in batches:
+            self._first_bins = np.concatenate([self._first_bins, spectra[:, :, 0].real])
+            self._wander = np.concatenate([self._wander, wander])
+            self._spans = np.concatenate([self._spans, spans])
+            yield from self._estimator.process(spectra)
+
+    def _output(self, estimates: Iterable[Estimate]) -> Floats:
+        blocks = [self._synthesise(estimate.spectra) for estimate in estimates]
+        samples = concatenated(blocks, self._channels)
+        lead_in = min(self._lead_in, len(samples))
+        output = samples[lead_in : lead_in + self._owed]
+        self._lead_in, self._owed = self._lead_in - lead_in, self._owed - len(output)
+        return output
+
+    def _synthesise(self, spectra: Spectra) -> Floats:
+        count, frames = len(spectra), self._stft.invert(spectra)
+        # A frame's mean gets the gain that its first bin got.
+        before, after = self._first_bins[:count], spectra[:, :, 0].real
+        gain = np.divide(after, before, out=np.zeros_like(before), where=before != 0)
+        self._analysis.centring.restore(frames, gain * self._wander[:count], self._spans[:count])
+        self._first_bins, self._wander = self._first_bins[count:], self._wander[count:]
+        self._spans = self._spans[count:]
+        samples, self._tail = self._stft.overlap_add(frames, self._tail)
+        return samples
+
+
+class Findings:
+    """What the estimator finds, with no synthesis: `(frames, 1, arrays, bins)`, a row a hop."""
+
+    def __init__(self, stft: Stft, estimator: Estimator, channels: int, arrays: int) -> None:
+        self.latency = stft.size - 1 + estimator.latency * stft.hop
+        self._estimator, self._analysis = estimator, Analysis(stft, channels)
+        self._nothing = np.zeros((0, arrays, stft.size // 2 + 1), np.float32)
+
+    def process(self, block: Floats) -> Floats:
+        return self._rows(self._estimates(self._analysis.process(block)))
+
+    def flush(self) -> Floats:
+        return self._rows([*self._estimates(self._analysis.flush()), *self._estimator.flush()])
+
+    def _estimates(self, batches: Iterable[Analysed]) -> Iterator[Estimate]:
+        for batch in batches:
+            yield from self._estimator.process(batch.spectra)
+
+    def _rows(self, estimates: Iterable[Estimate]) -> Floats:
+        return np.concatenate([self._nothing, *(e.findings for e in estimates)])[:, None]

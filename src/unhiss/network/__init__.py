@@ -1,0 +1,1 @@
+"""The network, in compiled kernels. `training/network.py` is the same in PyTorch."""

@@ -1,0 +1,148 @@
+"""The compiled network against a plain one, which random weights drive through every path."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, log_expit, softmax
+from signals import level_db, speech, white
+
+import unhiss
+from unhiss.dsp.processors import run_whole
+from unhiss.dsp.spectral import Analysis, Estimate, Spectral
+from unhiss.network.bands import EDGES, FILTERED_BINS, band_of_each_bin
+from unhiss.network.design import Design, Size
+from unhiss.network.features import pitch_combs
+from unhiss.network.weights import Weights
+
+LOW = slice(FILTERED_BINS)
+
+
+def plain_levels(power, noise):
+    edges = np.minimum(EDGES, power.shape[1] - 1)
+    bins = np.arange(power.shape[1])[:, None]
+    means = ((edges[:-1] <= bins) & (bins < edges[1:])) / np.maximum(np.diff(edges), 1)
+    weight, level, last, mean = 0, 0, 0, 0
+    for row, noise_row in zip(np.float64(power), noise, strict=True):
+        weight = np.exp(-0.016 / 1.5) * weight + 1
+        level += (np.log(row[:640].sum()) - level) / weight
+        bands, noise_bands = np.array([row, noise_row]) @ means + 1e-9 * np.exp(level)
+        gamma = np.clip(bands / noise_bands, 1e-3, 1e6)
+        xi = np.maximum(0.92 * last + 0.08 * np.maximum(gamma - 1, 0), 0.01)
+        last, logs = (xi / (1 + xi)) ** 2 * gamma, np.log(bands)
+        mean += (logs - mean) / weight
+        yield np.stack([np.log(gamma), np.log(xi), logs - level + 8, logs - mean], axis=1) / 4
+
+
+def plain_pass(inputs, weights, name):
+    """The groups' channels and the head's outputs, frame by frame."""
+    states = {}
+
+    def linear(layer, x):
+        return x @ weights[f"{name}.{layer}.weight"].T + weights.get(f"{name}.{layer}.bias", 0)
+
+    def lstm(layer, x):
+        hidden, cell = states.get(layer, (0 * x, 0))
+        gates = sum(
+            v @ weights[f"{name}.{layer}.weight_{part}_l0"].T
+            + weights[f"{name}.{layer}.bias_{part}_l0"]
+            for part, v in (("ih", x), ("hh", hidden))
+        )
+        write, keep, new, read = np.split(gates, 4, axis=-1)
+        cell = expit(keep) * cell + expit(write) * np.tanh(new)
+        states[layer] = expit(read) * np.tanh(cell), cell
+        return x + states[layer][0]
+
+    def mix(layer, x, summary, news):
+        padded = np.pad(summary, ((1, 1), (0, 0)))
+        return x + linear(layer, np.hstack([x, padded[:-2], summary, padded[2:], news])).clip(0)
+
+    for frame in inputs:
+        x = (linear("embed", frame) + weights[f"{name}.place"]).clip(0)
+        for block in ("blocks.0", "blocks.1")[: 1 + (name == "backward")]:
+            summary = linear(f"{block}.first_summary", x)
+            whole = lstm(
+                f"{block}.whole_memory", linear(f"{block}.gather", summary.ravel()).clip(0)
+            )
+            news = linear(f"{block}.scatter", whole).reshape(summary.shape)
+            x = lstm(f"{block}.group_memory", mix(f"{block}.first_mix", x, summary, news))
+            x = mix(f"{block}.second_mix", x, linear(f"{block}.second_summary", x), news)
+        yield x, linear("head", x)
+
+
+def plain_network(spectra, levels, weights, backward):
+    """The gains of the bands, and the filtered spectra."""
+    count, padded = len(spectra), np.pad(spectra, 1)
+    signs = (-1) ** np.arange(FILTERED_BINS)
+    own, last, following = (padded[t : t + count, 1:][:, LOW] for t in (1, 0, 2))
+    below, above = padded[1:-1, LOW], padded[1:-1, 2:][:, LOW]
+    neighbours = np.stack([own, signs * last, -below, -above, signs * following], axis=1)
+
+    def coherence(a, b):
+        product = 2 * a * b.conj() / (abs(a) ** 2 + abs(b) ** 2 + 1e-30)
+        return in_all_bands(np.stack([product.real, product.imag], axis=-1))
+
+    def in_all_bands(values):
+        return np.pad(values, ((0, 0), (0, levels.shape[1] - FILTERED_BINS), (0, 0)))
+
+    def answer(head, logits):
+        offset, trust = np.moveaxis(head[..., :16].reshape(count, -1, 2), -1, 0)
+        parts = head[:, :14, 16:].reshape(count, 14, -1, 2, 8).transpose(3, 0, 2, 1, 4)
+        taps = (parts[0] + 1j * parts[1]).reshape(count, -1, FILTERED_BINS)
+        return logits + 2 * (offset + trust * levels[..., 0]), taps
+
+    phases = np.dstack([coherence(own, signs * last), coherence(own, -above)])
+    wide = np.pad(levels, ((0, 0), (4, 4), (0, 0)))
+    windows = np.stack([wide[:, at : at + 16].reshape(count, -1) for at in range(0, 160, 8)], 1)
+    inputs = np.dstack([windows, phases.reshape(count, 20, -1)])
+    x, head = map(np.array, zip(*plain_pass(inputs, weights, "live"), strict=True))
+    logits, taps = answer(head, 2 * levels[..., 1])
+    if backward:
+        root = np.exp(levels[:, LOW, 2] + log_expit(logits[:, LOW]) / 2)
+        combs, scores = pitch_combs()
+        pitches = softmax(40 * root @ scores.T / np.linalg.norm(root, axis=1)[:, None], axis=1)
+        heard = [logits.clip(-8, 8) / 4, in_all_bands((pitches @ combs)[..., None])]
+        features = np.dstack([levels, phases, coherence(signs * following, own), *heard])
+        inputs = np.dstack([x, features.reshape(count, 20, -1)])[::-1]
+        head = np.array([head for _, head in plain_pass(inputs, weights, "backward")])[::-1]
+        logits, taps = answer(head, logits)
+    filtered = spectra.copy()
+    filtered[:, 1:FILTERED_BINS] += (taps * neighbours[:, : taps.shape[1]]).sum(axis=1)[:, 1:]
+    return expit(logits), filtered
+
+
+class Replay:
+    latency = 0
+
+    def __init__(self, spectra):
+        self.spectra = np.complex64(spectra)[:, None]
+
+    def process(self, spectra):
+        given, self.spectra = np.split(self.spectra, [len(spectra)])
+        return [Estimate(given, None)]
+
+    def flush(self):
+        return []
+
+
+@pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
+@pytest.mark.parametrize("name", ["auto", "fast"])
+def test_the_compiled_network_matches_a_plain_one(name, rate, tmp_path):
+    rng, design = np.random.default_rng(0), Design(EDGES, Size(1, 32, 16, 48), Size(2, 80, 16, 32))
+    arrays = {
+        key: np.float16(rng.normal(0, (0.1 if "head" in key else 0.7) / np.sqrt(shape[-1]), shape))
+        for key, shape in design.shapes().items()
+    }
+    Weights(arrays, EDGES, "").save(tmp_path / "random.npz")
+    method = unhiss.configure(
+        name, {"prior.model": str(tmp_path / "random.npz"), "floor.level_db": -80}
+    )
+    noisy, stft = speech(1.5, rate) + white(round(1.5 * rate)), method.frames.stft(rate)
+    trace, analysis = unhiss.trace(noisy, rate, method=method), Analysis(stft, 1)
+    batches = [*analysis.process(noisy[:, None]), *analysis.flush()]
+    spectra = np.concatenate([batch.spectra[:, 0] for batch in batches])
+
+    levels = np.array(list(plain_levels(trace.power, trace.noise_power)))
+    gains, filtered = plain_network(spectra, levels, arrays, backward=name == "auto")
+    gains = gains[:, band_of_each_bin(EDGES, spectra.shape[1])]
+    assert np.abs(20 * np.log10(trace.gain / gains)).mean() < 0.1
+    wanted = run_whole(Spectral(stft, Replay(gains * filtered), 1), noisy[:, None])[:, 0]
+    assert level_db(trace.audio - wanted) < level_db(wanted) - 44

@@ -1,0 +1,170 @@
+"""Screens the public sources of `sources.toml`, and lays them out for training.
+
+    python -m training.gather SOURCES DATA/train CORPUS
+
+SOURCES holds each clone or unpacked package, under its own name. This needs eSpeak NG,
+pyroomacoustics, ONNX Runtime and `silero-vad`.
+"""
+
+import argparse
+import fnmatch
+import re
+import shutil
+import subprocess
+import tempfile
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyroomacoustics
+import scipy.io
+
+from training import screening
+from unhiss import UnhissError, read, write
+from unhiss.audio import resample
+from unhiss.dsp.samples import Floats
+
+RATE = 48_000
+_LEAST_PAUSE_DEPTH_DB, _LEAST_FALL_DB, _MOST_CLIPPED = 38, 22, 0.001
+_LONGEST_CLIP_SECONDS, _LONGEST_FILE_SECONDS, _LONGEST_ROOM_SECONDS = 60, 1500, 1.5
+_SIMULATED_ROOMS = 200
+# People among the noises of DATA/train. Breathing is left out: it is too like a whisper.
+_VOICES_IN_NOISE = {"laughing": "expressive", "dude_miaowing": "expressive", "breathing": None}
+
+
+def gather_source(kind: str, source: dict[str, Any], root: Path, corpus: Path) -> None:
+    name = re.split("[:/]", source["origin"])[1]
+    paths = _matching(root / name, source)
+    (folder := corpus / kind / name).mkdir(parents=True, exist_ok=True)
+    groups: dict[str, list[Path]] = defaultdict(list)
+    for number, path in enumerate(paths):
+        if kind == "rooms":
+            _write_room(folder / f"{path.stem}.flac", *_decode(path))
+        elif "talker" in source:
+            groups[re.findall(source["talker"], path.as_posix())[-1].lower()].append(path)
+        else:
+            groups[f"{name}-{number * source.get('parts', 1) // len(paths)}"].append(path)
+    kept = sum(_join(folder / f"{group}.flac", kind, clips) for group, clips in groups.items())
+    print(f"{kind}/{name}: {len(paths)} files, {kept / 60:.1f} minutes kept", flush=True)
+
+
+def _matching(folder: Path, source: dict[str, Any]) -> list[Path]:
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.*"))
+    return [
+        folder / name
+        for name in names
+        if any(fnmatch.fnmatchcase(name, pattern) for pattern in source["files"])
+        and not re.search(source.get("without", "$^"), name)
+    ]
+
+
+def _decode(path: Path) -> tuple[Floats, int]:
+    if path.suffix == ".mat":
+        return scipy.io.loadmat(path)["h_air"][0].astype(np.float32), 48_000
+    audio, rate = read(path)
+    return (audio if audio.ndim == 1 else audio[:, 0])[: _LONGEST_CLIP_SECONDS * rate], rate
+
+
+def _join(target: Path, kind: str, paths: list[Path]) -> float:
+    """Write the clips that are fit, at one level, and return their seconds."""
+    clips, seconds = [], 0.0
+    for clip, rate in _fit_clips(kind, paths):
+        clips.append((clip, rate))
+        if (seconds := seconds + len(clip) / rate) > _LONGEST_FILE_SECONDS:
+            break
+    if seconds < 3:
+        return 0
+    best = min(max(rate for _, rate in clips), RATE)
+    audio = np.concatenate([resample(clip / clip.std(), rate, best) for clip, rate in clips])
+    write(target, audio * (0.9 / np.abs(audio).max()), best)
+    return seconds
+
+
+def _fit_clips(kind: str, paths: list[Path]) -> Iterator[tuple[Floats, int]]:
+    for path in paths:
+        try:
+            audio, rate = _decode(path)
+        except UnhissError:
+            continue
+        if len(audio) < 0.15 * rate or not audio.any():
+            continue
+        levels = screening.levels_db(audio, rate)
+        if kind == "speech" and (
+            screening.pause_depth_db(levels) < _LEAST_PAUSE_DEPTH_DB
+            or screening.fastest_fall_db(levels) < _LEAST_FALL_DB
+            or screening.clipped_share(audio) > _MOST_CLIPPED
+        ):
+            continue
+        if kind == "noise" and screening.holds_speech(audio / np.abs(audio).max(), rate):
+            continue
+        heard = np.flatnonzero(levels > -25) / screening.LEVELS_A_SECOND
+        clip = audio[round(max(heard[0] - 0.12, 0) * rate) : round((heard[-1] + 0.2) * rate)]
+        fade = np.minimum(np.arange(len(clip), dtype=np.float32) / np.float32(0.005 * rate), 1)
+        yield (clip - clip.mean()) * fade * fade[::-1], rate
+
+
+def _write_room(target: Path, response: Floats, rate: int) -> None:
+    onset = int(np.argmax(np.abs(response) > 0.3 * np.abs(response).max()))
+    response = response[max(onset - rate // 1000, 0) :][: round(_LONGEST_ROOM_SECONDS * rate)]
+    response = resample(response, rate, RATE)
+    write(target, response * (0.9 / np.abs(response).max()), RATE)
+
+
+def simulate_rooms(folder: Path) -> None:
+    """Shoeboxes, by the image method."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(0)
+    for number in range(_SIMULATED_ROOMS):
+        size, rt60 = rng.uniform((3, 3, 2.4), (10, 8, 4)), rng.uniform(0.2, 1)
+        absorption, order = pyroomacoustics.inverse_sabine(rt60, size)
+        walls = pyroomacoustics.Material(absorption)
+        room = pyroomacoustics.ShoeBox(size, RATE, materials=walls, max_order=min(order, 50))
+        talker, anywhere = rng.uniform(0.5, size - 0.5, (2, 3))
+        room.add_source(talker).add_microphone(talker + (anywhere - talker) * rng.uniform(0.2, 1))
+        room.compute_rir()
+        _write_room(folder / f"shoebox-{number}.flac", room.rir[0][0].astype(np.float32), RATE)
+
+
+def synthesise_speech(folder: Path) -> None:
+    """eSpeak NG's voices, reading the manual."""
+    folder.mkdir(parents=True, exist_ok=True)
+    manual = " ".join(p.read_text("utf-8") for p in sorted(Path("docs").glob("*.md")))
+    sentences, rng = re.findall(r"[A-Z][a-z ,]{30,}\.", manual), np.random.default_rng(0)
+    for voice in ("en", "en-us+m3", "en+f3", "de+f2", "es+m1", "fr+f4", "en+klatt", "it+whisper"):
+        with tempfile.TemporaryDirectory() as scratch:
+            paths = [Path(scratch, f"{number}.wav") for number in range(15)]
+            for path in paths:
+                manner = ["-p", str(rng.integers(20, 80)), "-s", str(rng.integers(120, 200))]
+                command = ["espeak-ng", "-v", voice, *manner, "-w", path, rng.choice(sentences)]
+                subprocess.run(command, check=True)
+            _join(folder / f"{voice}.flac", "expressive", paths)
+
+
+def copy_train(train: Path, corpus: Path) -> None:
+    """Those files of `train` that the whole sources have not replaced."""
+    for path in sorted([*train.rglob("*.opus"), *train.rglob("*.flac")]):
+        kind = _VOICES_IN_NOISE.get(path.stem, path.relative_to(train).parts[0])
+        if kind and path.parent.name not in ("arctic", "nathalie", "speechocean"):
+            (folder := corpus / kind / path.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / path.name)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("sources", "train", "corpus"):
+        parser.add_argument(name, type=Path)
+    folders = parser.parse_args()
+    copy_train(folders.train, folders.corpus)
+    listed = tomllib.loads(Path(__file__).with_name("sources.toml").read_text("utf-8"))
+    for kind, sources in listed.items():
+        for source in sources:
+            gather_source(kind, source, folders.sources, folders.corpus)
+    synthesise_speech(folders.corpus / "expressive/espeak")
+    simulate_rooms(folders.corpus / "rooms/shoeboxes")
+
+
+if __name__ == "__main__":
+    main()
