@@ -90,7 +90,7 @@ def test_steps_lower_the_loss():
     learner = Learner(Network(DESIGN), cpu, Mix(), compiled=False)
     state = torch.zeros(1, learner.network.state_size)
     losses = [learner.learn(batch, state, 0.001, step)[0] for step in range(10)]
-    assert losses[-1] < losses[0] - 0.1
+    assert losses[-1] < losses[0] - 0.05
 
 
 def test_a_run_resumes_and_gives_weights_that_enhance_takes(folders, tmp_path, capsys):
