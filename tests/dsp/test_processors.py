@@ -44,7 +44,7 @@ def test_pieces_join_into_the_whole(seed):
 
 
 def test_one_piece_fades_into_the_next():
-    marks = iter(range(-1, 9))  # the first is made only to learn the shape of its output
+    marks = iter(range(9))
     pieces = Segmented(lambda: MovingSum(mark=next(marks)), Cuts(50, 4, 6, 4), 1, jobs=1)
     output = run_whole(pieces, np.zeros((80, 1), np.float32))[:, 0]
     assert output.tolist() == [0] * 50 + [0.125, 0.375, 0.625, 0.875] + [1] * 26

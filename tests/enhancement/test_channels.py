@@ -57,10 +57,10 @@ def test_each_channel_has_its_own_noise_sample():
 @pytest.mark.parametrize("method", ["auto", "classic"])
 def test_a_long_recording_has_no_seam_and_is_the_same_on_any_cores(method):
     clean = speech(7)
-    noisy = np.tile(clean + white(len(clean)), 11)
+    noisy = np.tile(clean + white(len(clean)), 16 if method == "classic" else 10)
     output = enhance(noisy, RATE, method=method, jobs=1)
     assert np.array_equal(enhance(noisy, RATE, method=method, jobs=3), output)
-    passes = output.reshape(11, -1)[1:]
+    passes = output.reshape(-1, len(clean))[1:]
     assert np.ptp([si_sdr(clean, one) for one in passes]) < 0.3
     assert max(level_db(one - passes[1]) for one in passes[:-1]) < level_db(clean) - 24
 

@@ -1,7 +1,7 @@
 """One protocol for whatever works on a stream of sound, and the ways to compose it."""
 
-import functools
 import itertools
+import operator
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -107,12 +107,13 @@ class Segmented:
     def __init__(
         self, start: Callable[[], Processor], cuts: Cuts, channels: int, jobs: int, step: int = 1
     ) -> None:
-        self._start, self._cuts, self._step = start, cuts, step
+        self._cuts, self._step = cuts, step
+        self._start, self._next = start, start()
         self._ahead = jobs if jobs > 1 else 0  # pieces that run while the next is gathered
         self.latency = (self._ahead + 1) * cuts.length + cuts.run_out
         self._pool = ThreadPoolExecutor(jobs)  # its threads start on demand, and end with it
         self._held = [np.zeros((0, channels), np.float32)]
-        self._nothing = self._fading = start().process(self._held[0])
+        self._nothing = self._fading = self._next.process(self._held[0])
         self._count = self._run_in = 0
         self._running: deque[Callable[[], Floats]] = deque()
 
@@ -135,7 +136,13 @@ class Segmented:
         return _end_to_end([self._finish_oldest(fade) for fade in [*fades, 0]])
 
     def _submit(self, blocks: list[Floats], stop: int | None) -> None:
-        work = functools.partial(_run, self._start, blocks, self._run_in // self._step, stop)
+        processor, first = self._next, self._run_in // self._step
+        if stop is not None:
+            self._next = self._start()
+
+        def work() -> Floats:
+            return _run(processor, blocks)[first:stop]
+
         is_alone = stop is None and not self._running
         self._running.append(
             self._pool.submit(work).result if self._ahead and not is_alone else work
@@ -152,15 +159,23 @@ class Segmented:
 def run_whole(processor: Processor, samples: Floats) -> Floats:
     """All of `samples` through a new processor."""
     starts = range(0, len(samples), _BLOCK_SAMPLES)
-    blocks = [processor.process(samples[start : start + _BLOCK_SAMPLES]) for start in starts]
-    return np.concatenate([*blocks, processor.flush()])
+    return _run(processor, [samples[start : start + _BLOCK_SAMPLES] for start in starts])
 
 
-def _run(
-    start: Callable[[], Processor], blocks: list[Floats], first: int, stop: int | None
-) -> Floats:
-    processor = start()
-    return np.concatenate([*map(processor.process, blocks), processor.flush()])[first:stop]
+def _run(processor: Processor, blocks: list[Floats]) -> Floats:
+    """Sound goes straight into place: to touch fresh memory twice takes a quarter as long as a
+    classical method does."""
+    outputs = itertools.chain(map(processor.process, blocks), map(operator.call, [processor.flush]))
+    first = next(outputs)
+    if first.ndim > 2:  # findings
+        return np.concatenate([first, *outputs])
+    whole, done = np.empty((sum(map(len, blocks)), first.shape[1]), np.float32), 0
+    for output in itertools.chain([first], outputs):
+        if len(output) == len(whole):
+            return output
+        whole[done : done + len(output)] = output
+        done += len(output)
+    return whole
 
 
 def _between(blocks: list[Floats], start: int, stop: int) -> list[Floats]:

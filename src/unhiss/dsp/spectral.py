@@ -10,7 +10,7 @@ from unhiss.dsp.centring import Centring
 from unhiss.dsp.samples import Floats, concatenated
 from unhiss.dsp.stft import Spectra, Stft
 
-_BATCH_SAMPLES = 65_536  # of frames at once: enough to hide Python's cost, and still in the cache
+_BATCH_SAMPLES = 131_072  # of frames at once: enough to hide Python's cost, and still in the cache
 
 
 class Estimate(NamedTuple):
@@ -22,7 +22,7 @@ class Estimator(Protocol):
     """Spectra in, spectra out, frame for frame. It may overwrite those that it is given."""
 
     latency: int
-    """The most frames that it holds back."""
+    """The most frames that it waits for, before it answers a batch."""
 
     def process(self, spectra: Spectra) -> Iterable[Estimate]: ...
     def flush(self) -> Iterable[Estimate]: ...
@@ -45,6 +45,10 @@ class Analysis:
         self._held = np.zeros((stft.overlap, channels), np.float32)
         self._batch = max(_BATCH_SAMPLES // (stft.size * channels), 8) * stft.hop
 
+    def latency(self, estimator: Estimator) -> int:
+        waiting = estimator.latency and estimator.latency * self._stft.hop + self._batch
+        return self._stft.size - 1 + waiting
+
     def process(self, block: Floats) -> Iterator[Analysed]:
         for start in range(0, len(block), self._batch):
             self._held = np.concatenate([self._held, block[start : start + self._batch]])
@@ -62,9 +66,9 @@ class Spectral:
     """Analysis, the estimator, and synthesis. A DC offset is removed, and silence stays silent."""
 
     def __init__(self, stft: Stft, estimator: Estimator, channels: int) -> None:
-        self.latency = stft.size - 1 + estimator.latency * stft.hop
         self._stft, self._estimator, self._channels = stft, estimator, channels
         self._analysis = Analysis(stft, channels)
+        self.latency = self._analysis.latency(estimator)
         # Of each frame that the estimator holds.
         self._first_bins = np.zeros((0, channels), np.float32)
         self._wander = np.zeros((0, channels), np.float32)
@@ -110,8 +114,8 @@ class Findings:
     """What the estimator finds, with no synthesis: `(frames, 1, arrays, bins)`, a row a hop."""
 
     def __init__(self, stft: Stft, estimator: Estimator, channels: int, arrays: int) -> None:
-        self.latency = stft.size - 1 + estimator.latency * stft.hop
         self._estimator, self._analysis = estimator, Analysis(stft, channels)
+        self.latency = self._analysis.latency(estimator)
         self._nothing = np.zeros((0, arrays, stft.size // 2 + 1), np.float32)
 
     def process(self, block: Floats) -> Floats:

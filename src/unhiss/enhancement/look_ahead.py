@@ -31,7 +31,7 @@ class LookAhead:
         self._opening = frame.hops(LOOK_AHEAD_SECONDS)
         self._reach = self._opening + unmute_reach(frame)
         self._estimator = start(None, None)
-        self.latency = 2 * self._reach + self._estimator.latency
+        self.latency = self._reach + self._estimator.latency
         self._held: deque[Spectra] = deque()
         self._levels = np.zeros(0, np.float32)  # the power of each frame held
         self._has_begun = False
@@ -40,7 +40,7 @@ class LookAhead:
         levels = np.empty(len(spectra), np.float32)
         _total_power(spectra.view(np.float32).reshape(len(spectra), -1), levels)
         self._levels = np.concatenate([self._levels, levels])
-        self._held += (spectra[at : at + self._reach] for at in range(0, len(spectra), self._reach))
+        self._held.append(spectra)
         while self._held and len(self._levels) >= len(self._held[0]) + self._reach:
             yield from self._release_oldest()
 

@@ -54,7 +54,7 @@ def _run(
         for state in literal_unroll(steps):
             _step(state, frame)
         for i in range(len(kept)):
-            _copy(frame.arrays[kept[i]], outputs[t, i])
+            _copy(frame.arrays[kept[i], : len(frame.power)], outputs[t, i])
         frame.number[0] += 1
 
 

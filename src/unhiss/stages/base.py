@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.dsp.kernel import f32, inline
+from unhiss.dsp.lanes import LANES
+from unhiss.dsp.layers import aligned
 from unhiss.dsp.samples import Floats
 from unhiss.stages.settings import Settings
 
@@ -30,7 +32,7 @@ class Frame(NamedTuple):
     frequency: Floats  # Hz
     number: NDArray[np.int64]  # one element: frames heard so far
     primed: NDArray[np.bool_]  # one element: noise_power was just set, for the tracker to adopt
-    arrays: Floats  # all those below, as its rows
+    arrays: Floats  # all those below, as its rows, padded so that each starts on a cache line
 
     power: Floats  # |Y|², summed over linked channels
     noise_power: Floats  # λ
@@ -50,14 +52,15 @@ class Frame(NamedTuple):
     def blank(rate: int, size: int, hop: int) -> "Frame":
         frequency = np.fft.rfftfreq(size, 1 / rate).astype(np.float32)
         number, primed = np.zeros(1, np.int64), np.zeros(1, np.bool_)
-        arrays = np.zeros((len(PER_BIN), len(frequency)), np.float32)
-        frame = Frame(rate, size, hop / rate, frequency, number, primed, arrays, *arrays)
+        bins = len(frequency)
+        arrays = aligned(np.zeros((len(PER_BIN), bins + -bins % LANES), np.float32))
+        frame = Frame(rate, size, hop / rate, frequency, number, primed, arrays, *arrays[:, :bins])
         frame.last_speech_snr[:] = 1
         return frame
 
     def filled(self, value: float = 0.0) -> Floats:
         """A new array with `value` in every bin."""
-        return np.full_like(self.power, value)
+        return aligned(np.full_like(self.power, value))
 
     def per_hop(self, factor: float, quoted_hop: float) -> float:
         """A smoothing factor that was quoted for a hop of so many seconds, at this hop."""

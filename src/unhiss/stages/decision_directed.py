@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unhiss.dsp.fastmath import clip, convolve, smooth
-from unhiss.dsp.kernel import f32, kernel
+from unhiss.dsp.fastmath import clip, copy, smooth
+from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.stages.base import Frame, PriorSnr, Step, power_ratio
 from unhiss.stages.settings import Decibels, Fraction, Hertz, Seconds
@@ -74,12 +74,13 @@ class PresenceDirected(DecisionDirected):
         reach = min(round(self.span_hz / frame.frequency[1] / 2), (len(frame.power) - 1) // 2)
         frame.last_speech_snr[:] = 0  # a first word will be followed like any onset
         window = np.ones(2 * reach + 1, np.float32)
+        padded = np.zeros(len(frame.power) + 2 * reach, np.float32)
         return [
             PresenceDirectedState(
                 frame.per_hop(self.smoothing, self.quoted_hop),
                 frame.per_hop(self.speech_smoothing, self.quoted_hop),
                 power_ratio(self.min_db),
-                window,
+                padded,
                 np.reciprocal(np.convolve(frame.filled(1), window, "same"), dtype=np.float32),
                 frame.filled(),
             )
@@ -90,13 +91,13 @@ class PresenceDirectedState(NamedTuple):
     smoothing: float
     speech_smoothing: float
     least: float
-    window: Floats
+    padded: Floats
     per_neighbour: Floats
     presence: Floats
 
     @kernel
     def step(self, frame: Frame) -> None:
-        convolve(frame.speech_presence, self.window, self.presence)
+        _sum_neighbours(frame.speech_presence, self.padded, self.presence)
         for k in range(len(frame.power)):
             presence = self.presence[k] * self.per_neighbour[k]
             speech = clip((presence - _ONLY_NOISE) / (_SURELY_SPEECH - _ONLY_NOISE), 0.0, 1.0)
@@ -105,3 +106,19 @@ class PresenceDirectedState(NamedTuple):
             frame.prior_snr[k] = max(
                 smooth(frame.last_speech_snr[k], excess, smoothing), self.least
             )
+
+
+@inline
+def _sum_neighbours(values: Floats, padded: Floats, sums: Floats) -> None:
+    """Over as many on each side as `padded` has zeros there, four at a time."""
+    span = len(padded) - len(values) + 1
+    copy(values, padded[span // 2 :])
+    copy(padded[: len(sums)], sums)
+    for first in range(1, span - 3, 4):
+        a, b, c, d = padded[first:], padded[first + 1 :], padded[first + 2 :], padded[first + 3 :]
+        for k in range(len(sums)):
+            sums[k] += (a[k] + b[k]) + (c[k] + d[k])
+    if span % 4 == 3:
+        a, b = padded[span - 2 :], padded[span - 1 :]
+        for k in range(len(sums)):
+            sums[k] += a[k] + b[k]
