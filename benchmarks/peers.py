@@ -115,13 +115,19 @@ PEERS: dict[str, Callable[[], Denoiser]] = {
     "speex": speex,
     "afftdn": afftdn,
     "deepfilternet": deepfilternet,
-    "bare-stft": bare_stft,
 }
 
 
 def load(name: str) -> Denoiser:
-    """A peer, or a method of unhiss."""
-    return PEERS[name]() if name in PEERS else functools.partial(unhiss.enhance, method=name)
+    """A peer; a method of unhiss, on one core; or `live`, the default as a stream gets it."""
+    if name in PEERS:
+        return PEERS[name]()
+    return _live if name == "live" else functools.partial(unhiss.enhance, method=name, jobs=1)
+
+
+def _live(audio: Floats, rate: int) -> Floats:
+    enhancer = unhiss.Enhancer(rate)
+    return np.concatenate([enhancer.process(audio), enhancer.flush()])[enhancer.latency :]
 
 
 def _at_rate(own: int, denoise: Denoiser) -> Denoiser:

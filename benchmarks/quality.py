@@ -9,7 +9,8 @@ import unhiss
 from benchmarks.peers import Denoiser
 from unhiss.dsp.samples import Floats
 
-SETS = {"voicebank": "*.flac", "dns": "*.flac", "noizeus": "*_sn5.flac"}
+SETS = {"voicebank": "*.flac", "dns": "*.flac", "noizeus": "*_sn5.flac", "voicebank48": "*.flac"}
+JUDGED_SETS = ("voicebank", "dns", "voicebank48", "real", "meetings")
 
 
 def pairs(data: Path, name: str) -> list[tuple[Floats, Floats, int]]:
@@ -21,6 +22,12 @@ def pairs(data: Path, name: str) -> list[tuple[Floats, Floats, int]]:
     if not found:
         raise SystemExit(f"{folder}: no recordings; name the folder that holds eval/")
     return found
+
+
+def noisy_clips(data: Path, name: str) -> list[tuple[Floats, int]]:
+    if name in SETS:
+        return [(noisy, rate) for _, noisy, rate in pairs(data, name)]
+    return [unhiss.read(path) for path in sorted((data / "eval" / name).glob("*.flac"))]
 
 
 def mean_scores(denoise: Denoiser, recordings: list[tuple[Floats, Floats, int]]) -> str:
@@ -41,6 +48,16 @@ def clean_si_sdr(denoise: Denoiser, recordings: list[tuple[Floats, Floats, int]]
         for clean, rate in cleans
     ]
     return float(np.mean(scores))
+
+
+def overlaps(denoise: Denoiser, talkers: list[Floats]) -> str:
+    """The SI-SDR of clean voices at once, two and then three, against what went in."""
+    length = min(map(len, talkers))
+    voices, means = [0.03 * voice[:length] / voice[:length].std() for voice in talkers], []
+    for count in (2, 3):
+        sums = [sum(voices[at : at + count]) for at in range(len(voices) - count + 1)]
+        means.append(clean_si_sdr(denoise, [(mixed, mixed, 16_000) for mixed in sums]))
+    return "{:.1f}, {:.1f}".format(*means)
 
 
 def treble_losses(denoise: Denoiser, data: Path) -> tuple[float, float]:
