@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from unhiss import audio
-from unhiss.audio.formats import READ_ONLY
+from unhiss.audio.tracks import if_several
 from unhiss.batch.fingerprint import Fingerprints, package_digest
 from unhiss.batch.inputs import FileJob
 from unhiss.batch.locks import locked, remove_partials
@@ -103,26 +103,35 @@ class Enhancement:
             source,
             target,
             file_filter(source, jobs=self.jobs, **self.options),
+            track=self.options.get("track"),
             overwrite=self.overwrite,
             progress=progress,
             threads=self.jobs != 1,
             before_naming=sign,
         )
         notes = written.notes
-        if source.suffix.lower() in READ_ONLY:
+        if _gave_way(source, target):
             notes += (f"{source.suffix} cannot be written, so the result is {target.suffix}.",)
         return Outcome(False, snrs, notes)
 
     def _snrs(self, *files: Path | None) -> tuple[float | None, ...]:
-        return tuple(_snr(file) if file else None for file in files) if self.with_snrs else ()
+        track = self.options.get("track")
+        return tuple(_snr(f, track) if f else None for f in files) if self.with_snrs else ()
 
 
-def _snr(file: Path) -> float | None:
+def _gave_way(source: Path, target: Path) -> bool:
+    """Whether `target` has another extension because the source's own cannot be written."""
+    if source.suffix == target.suffix or source.suffix.lower() not in audio.MEDIA_EXTENSIONS:
+        return False
+    return audio.output_path(source, source).suffix == target.suffix
+
+
+def _snr(file: Path, track: audio.Track) -> float | None:
     """None for a file that is too short or silent to have one."""
     from unhiss.snr import estimate_snr_file
 
     try:
-        return round(estimate_snr_file(file).db, 2)
+        return round(estimate_snr_file(file, track=if_several(file, track)).db, 2)
     except FileError as error:
         if isinstance(error.__cause__, AudioError):
             return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unhiss import audio
+from unhiss.audio.tracks import if_several, tracks_of
 from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.errors import FileError
 from unhiss.measures import DelayWarning, score
@@ -24,9 +25,13 @@ class Scored:
     notes: tuple[str, ...]
 
 
-def score_files(processed: Path, clean: Path, *, measures: Sequence[str], align: bool) -> Scored:
+def score_files(
+    processed: Path, clean: Path, *, measures: Sequence[str], align: bool, track: audio.Track = None
+) -> Scored:
     """The scores at the reference's rate, and the warnings that came with them."""
-    (output, output_rate), (reference, rate) = audio.read(processed), audio.read(clean)
+    (output, output_rate), (reference, rate) = (
+        audio.read(file, track=if_several(file, track)) for file in (processed, clean)
+    )
     if output_rate != rate:
         output = audio.resample(output, output_rate, rate)
     with _CATCHING_WARNINGS, warnings.catch_warnings(record=True) as caught:
@@ -34,7 +39,8 @@ def score_files(processed: Path, clean: Path, *, measures: Sequence[str], align:
         scores = score(reference, output, rate, measures=measures, align=align)
     notes = [warning.message for warning in caught]
     delay = sum(note.seconds for note in notes if isinstance(note, DelayWarning))
-    return Scored(scores, rate, output_rate, 1000.0 * delay, tuple(map(str, notes)))
+    taken = () if track else tracks_of(processed).notes or tracks_of(clean).notes
+    return Scored(scores, rate, output_rate, 1000.0 * delay, (*taken, *map(str, notes)))
 
 
 class Pairs:

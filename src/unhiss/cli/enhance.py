@@ -63,6 +63,7 @@ def enhance(
         Path | None, typer.Option(metavar="FILE", help="Network weights of your own.")
     ] = None,
     changes: options.Changes = None,
+    track: options.Track = None,
     report: reporting.Option = None,
     overwrite: options.Overwrite = False,
     list_file: options.ListFile = None,
@@ -84,6 +85,7 @@ def enhance(
         "noise": options.noise_from(noise),
         "dereverb": dereverb,
         "link": link,
+        "track": options.track_from(track),
     }
     raw = _raw_from(rate, channels, sample_format)
     page = partial(reporting.page, report, overwrite, reporting.facts(method, changes, settings))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from unhiss.cli.console import print_table, printable, say
-from unhiss.cli.options import Overwrite
+from unhiss.cli.options import Overwrite, Track, track_from
 from unhiss.listening import Estimate, mean_opinion_scores, write_test
 from unhiss.listening.page import DEFAULT_CLIPS
 
@@ -22,10 +22,11 @@ def listen(
         "listening.html"
     ),
     clips: Annotated[int, typer.Option(metavar="N", help="The most to use.")] = DEFAULT_CLIPS,
+    track: Track = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a blind listening test as one offline page."""
-    test = write_test(folders, output, clips=clips, overwrite=overwrite)
+    test = write_test(folders, output, clips=clips, track=track_from(track), overwrite=overwrite)
     for note in test.notes:
         say(note)
     say(f"Listeners can play {folders[0]} as the original, and rate it blind among the others.")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from unhiss import audio
 from unhiss.batch.inputs import read_list
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.configuring import configure
@@ -30,6 +31,10 @@ Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask cluster."),
 ]
+Track = Annotated[
+    str | None,
+    typer.Option("--track", metavar="N|all", help="The sound track to take, counted from 1."),
+]
 Changes = Annotated[
     list[str] | None,
     typer.Option(
@@ -48,6 +53,16 @@ def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]
     if not paths or not all(paths):  # an empty name would mean the working folder
         raise typer.BadParameter("name a file or a folder to read.")
     return paths
+
+
+def track_from(text: str | None) -> audio.Track:
+    if text is None:
+        return None
+    if text.lower() == "all":
+        return "all"
+    if not text.isdecimal() or not int(text):
+        raise SettingError(f"--track takes a number from 1, or all, not {text!r}")
+    return int(text)
 
 
 def method_with(name: str, changes: list[str] | None, model: Path | None = None) -> Method:

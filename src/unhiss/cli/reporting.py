@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from unhiss.audio import Track
 from unhiss.batch.enhancing import Enhancement
 from unhiss.batch.inputs import FileJob, Inputs
 from unhiss.cli.console import progress_bar, say
@@ -25,7 +26,11 @@ Option = Annotated[
 Page = AbstractContextManager["Report | None"]
 
 # What the page says of each option that is given. Never a path: it is for showing to others.
-_FACTS = {"max_reduction_db": "noise lowered by at most {:g} dB", "link": "channels linked"}
+_FACTS = {
+    "max_reduction_db": "noise lowered by at most {:g} dB",
+    "link": "channels linked",
+    "track": "sound track {}",
+}
 
 
 def facts(method: str, changes: list[str] | None, options: Mapping[str, Any]) -> list[str]:
@@ -79,11 +84,16 @@ def add_sample(
     paths = (job.path for job in jobs if not job.error and job.path.is_file())
     files = [(inputs.relative(path).as_posix(), path) for path in paths]
     with progress_bar("Making the report"):
-        enhancing.add_sample(report, files, lambda path: file_filter(path, **settings.options))
+        enhancing.add_sample(
+            report,
+            files,
+            lambda path: file_filter(path, **settings.options),
+            settings.options.get("track"),
+        )
 
 
-def add_separated(report: "Report | None", source: Path, talkers: list[Path]) -> None:
+def add_separated(report: "Report | None", source: Path, talkers: list[Path], track: Track) -> None:
     if report is not None:
         from unhiss.report import separating
 
-        separating.add_separated(report, source, talkers)
+        separating.add_separated(report, source, talkers, track)

@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 from unhiss.cli.console import print_table, say
-from unhiss.cli.options import Csv, Jobs, Json, ListFile, Overwrite, Scheduler, paths_from
+from unhiss.cli.options import (
+    Csv,
+    Jobs,
+    Json,
+    ListFile,
+    Overwrite,
+    Scheduler,
+    Track,
+    paths_from,
+    track_from,
+)
 from unhiss.errors import FileError
 from unhiss.measures import MEASURES, choose_measures, pesq_band
 
@@ -29,6 +39,7 @@ def score(
         typer.Option("--measures", metavar="KEY,KEY", help="By default, all that are installed."),
     ] = None,
     align: Annotated[bool, typer.Option(help="Remove a constant delay first.")] = True,
+    track: Track = None,
     as_json: Json = False,
     csv: Csv = None,
     jobs: Jobs = None,
@@ -42,7 +53,7 @@ def score(
 
     keys = choose_measures(",".join(measures).replace(" ", "").split(",") if measures else None)
     pairs = Pairs(clean, [Path(path) for path in paths_from(processed, list_file)])
-    scorer = functools.partial(score_files, measures=keys, align=align)
+    scorer = functools.partial(score_files, measures=keys, align=align, track=track_from(track))
     has_band = any(MEASURES[key].extra == "pesq" and key != "pesq_raw" for key in keys)
     columns = ["path", "clean", *keys, *["pesq_band"] * has_band, "rate", "delay_ms", "error"]
     table: dict[Path, dict[str, float]] = {}

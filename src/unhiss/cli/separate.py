@@ -13,7 +13,7 @@ import typer
 
 from unhiss.cli import reporting
 from unhiss.cli.console import binary_pipe, print_table, printable, progress_bar, say
-from unhiss.cli.options import Json, Overwrite
+from unhiss.cli.options import Json, Overwrite, Track, track_from
 from unhiss.errors import unknown_name
 from unhiss.paths import atomic
 from unhiss.separation.files import separate_file
@@ -40,12 +40,14 @@ def separate(
     extension: Annotated[
         str, typer.Option("--format", metavar="EXTENSION", help="Such as flac or mp3.")
     ] = "wav",
+    track: Track = None,
     report: reporting.Option = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Write each talker to a file, the loudest first."""
     if denoise.lower() not in _DENOISE:
         raise unknown_name("time to denoise", denoise, _DENOISE)
+    chosen = track_from(track)
     given = binary_pipe(sys.stdin, "input") if str(source) == "-" else source
     page = reporting.page(report, overwrite, [f"method {method}"], [given], output)
     with page as shown, _as_file(given) as file, progress_bar(source.name) as progress:
@@ -57,10 +59,11 @@ def separate(
             denoise=_DENOISE[denoise.lower()],
             dereverb=dereverb,
             extension=extension,
+            track=chosen,
             overwrite=overwrite,
             progress=progress,
         )
-        reporting.add_separated(shown, file, written.paths)
+        reporting.add_separated(shown, file, written.paths, chosen)
     for note in written.notes:
         say(note)
     print(*map(printable, written.paths), sep="\n")
@@ -71,10 +74,11 @@ def score_separation(
         Path, typer.Argument(help="A folder with a file a talker, or a file with a channel each.")
     ],
     estimates: Annotated[Path, typer.Argument(help="The same, in any order.")],
+    track: Track = None,
     as_json: Json = False,
 ) -> None:
     """Score separated talkers, under the best pairing."""
-    pairs = score_sets(references, estimates)
+    pairs = score_sets(references, estimates, track_from(track))
     if as_json:
         print(*(json.dumps(pair._asdict()) for pair in pairs), sep="\n")
         return

@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 from unhiss.cli.console import binary_pipe, print_table, printable, say
-from unhiss.cli.options import Csv, Jobs, Json, ListFile, Overwrite, Scheduler, paths_from
+from unhiss.cli.options import (
+    Csv,
+    Jobs,
+    Json,
+    ListFile,
+    Overwrite,
+    Scheduler,
+    Track,
+    paths_from,
+    track_from,
+)
 from unhiss.errors import FileError, SettingError
 from unhiss.side_outputs import check_side_output
 from unhiss.snr import LpFeatures, Recipe, SnrClassifier, SnrEstimate, estimate_snr_file
@@ -43,6 +53,7 @@ def snr(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw one recording's SNR over time.")
     ] = None,
+    track: Track = None,
     as_json: Json = False,
     csv: Csv = None,
     jobs: Jobs = None,
@@ -50,6 +61,7 @@ def snr(
     overwrite: Overwrite = False,
 ) -> None:
     """Estimate the SNR of speech, with no reference."""
+    from unhiss.batch.estimating import estimate_tracks
     from unhiss.batch.inputs import Inputs
     from unhiss.batch.workers import Workers
     from unhiss.cli.corpus import Run
@@ -60,28 +72,37 @@ def snr(
         raise SettingError("give --method or --model, not both")
     chosen = SnrClassifier.load(model) if model else method or "auto"
     check_method(chosen)
+    taken = track_from(track)
     if plot:
+        if taken == "all":
+            raise SettingError("--plot draws one track; choose it with --track N")
         _check_plot(plot, paths, chosen, overwrite)
     inputs, table = Inputs(path for path in paths if path != "-"), []
-    with Run(["path", *_FIGURES, "error"], csv, as_json, overwrite) as run:
+    columns = ["path", *["track"] * (taken == "all"), *_FIGURES, "error"]
+    with Run(columns, csv, as_json, overwrite) as run:
 
-        def add(path: Path, estimate: SnrEstimate) -> None:
+        def add(path: Path, estimate: SnrEstimate, number: int = 1) -> None:
             row = _row(estimate)
-            run.add("estimated", {"path": path, **row})
+            numbered = {"track": number} if taken == "all" else {}
+            run.add("estimated", {"path": path, **numbered, **row})
             if not as_json:
-                table.append([path, *_cells(row)])
+                table.append([f"{path}, track {number}" if numbered else path, *_cells(row)])
             if plot:
                 save_plot(plot, estimate, printable(path.name), overwrite=overwrite)
 
         if "-" in paths:
-            add(Path("-"), estimate_snr_file(binary_pipe(sys.stdin, "input"), method=chosen))
-        estimate_file = functools.partial(estimate_snr_file, method=chosen)
+            piped = binary_pipe(sys.stdin, "input")
+            add(Path("-"), estimate_snr_file(piped, method=chosen, track=taken))
+        estimate_file = functools.partial(estimate_tracks, method=chosen, track=taken)
         if len(paths) == 1 and not scheduler and Path(paths[0]).is_file():
             estimates = run.here("Estimating", estimate_file, inputs)
         else:
             estimates = run.map("Estimating", estimate_file, inputs, workers)
-        for job, estimate in estimates:
-            add(job.path, estimate)
+        for job, (of_tracks, notes) in estimates:
+            for number, estimate in enumerate(of_tracks, 1):
+                add(job.path, estimate, number)
+            for note in notes:
+                run.remark(note)
         if not run.counts:
             raise FileError(f"{', '.join(paths)}: holds no audio or video files")
     if table:
@@ -107,6 +128,7 @@ def train_snr(
     decision: Decision = Recipe.decision,
     credits: Annotated[str, typer.Option(help="Text to store with it, for the data.")] = "",
     seed: int = Recipe.seed,
+    track: Track = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Train an SNR classifier on your own speech and noise."""
@@ -116,7 +138,7 @@ def train_snr(
     recipe = Recipe(kind, LpFeatures(feature, order), size, lowest, highest, decision, seed=seed)
     check_side_output(output, overwrite)
     classifier = train_classifier(
-        read_sample(_recordings(speech), seed),
+        read_sample(_recordings(speech), seed, track_from(track)),
         RATE,
         noise=read_sample(_recordings(noise), seed) if noise else None,
         recipe=recipe,

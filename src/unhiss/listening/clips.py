@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from unhiss import audio
+from unhiss.audio.tracks import if_several
 from unhiss.batch.inputs import Inputs
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
@@ -57,9 +58,11 @@ def _by_stem(names: list[Path]) -> defaultdict[Path, list[Path]]:
     return stems
 
 
-def levelled_versions(files: Sequence[Path]) -> tuple[list[Floats], int, bool]:
+def levelled_versions(
+    files: Sequence[Path], track: audio.Track = None
+) -> tuple[list[Floats], int, bool]:
     """The files at one rate, length, channel count and speech level; that rate; if any was cut."""
-    sounds, rates, cut = zip(*map(_opening, files), strict=True)
+    sounds, rates, cut = zip(*(_opening(file, track) for file in files), strict=True)
     rate = min(max(rates), _MAX_RATE)
     stereo = all(sound.shape[1] == 2 for sound in sounds)
     versions = [
@@ -77,8 +80,8 @@ def loudest_channel(sound: Floats) -> Floats:
     return sound[:, [int(sound.var(axis=0).argmax())]]
 
 
-def _opening(file: Path) -> tuple[Floats, int, bool]:
-    with audio.Reader(file) as reader:
+def _opening(file: Path, track: audio.Track) -> tuple[Floats, int, bool]:
+    with audio.Reader(file, track=if_several(file, track)) as reader:
         sound, most = np.concatenate([*reader.opening(MAX_SECONDS + 1)]), MAX_SECONDS * reader.rate
     if len(sound) < reader.rate / 10:
         raise FileError(f"{file}: is under 0.1 s long, too short to rate; take it out")

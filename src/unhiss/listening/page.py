@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unhiss.audio import Track
 from unhiss.batch.fingerprint import file_digest
 from unhiss.errors import FileError, SettingError
 from unhiss.listening.clips import MAX_SECONDS, dithered_wav, levelled_versions, match_clips
@@ -34,11 +35,13 @@ def write_test(
     page: PathLike = "listening.html",
     *,
     clips: int = DEFAULT_CLIPS,
+    track: Track = None,
     overwrite: bool = False,
 ) -> WrittenTest:
     """Write a blind test of at most `clips` clips that are in all of `folders`, one a system.
 
     The first folder holds the originals: listeners can play them, and rate them unawares too.
+    `track` is the sound track of any file that has several.
     """
     from unhiss import pages  # Jinja is too slow to import for every command
 
@@ -57,7 +60,7 @@ def write_test(
     ):
         trials, sounds, shortened, size = [], {}, 0, 0
         for name, files in chosen.items():
-            versions, rate, was_cut = levelled_versions(files)
+            versions, rate, was_cut = levelled_versions(files, track)
             shortened += was_cut
             original, codes = _code(random), key.clips[name]
             trials.append({"original": original, "versions": sorted(codes)})

@@ -53,29 +53,48 @@ def enhance_shown(
     progress: Callable[[float, float | None], object] | None,
     raw: audio.RawPcm | None,
     jobs: int | None,
+    track: audio.Track = None,
     **options: Any,
 ) -> audio.Written:
     """`enhance_file`, which also adds the recording to `report`."""
-    tap = _Tap(file_filter(source, jobs=jobs, target=target, raw=raw, **options))
-    threads = jobs != 1
+    make_filter = file_filter(source, jobs=jobs, target=target, raw=raw, track=track, **options)
+    taps: list[_Tap] = []
+
+    def start(rate: int, channels: int) -> _Tap:
+        taps.append(_Tap(make_filter).start(rate, channels))
+        return taps[-1]
+
     written = audio.rewrite(
-        source, target, tap.start, overwrite=overwrite, progress=progress, raw=raw, threads=threads
+        source,
+        target,
+        start,
+        track=track,
+        overwrite=overwrite,
+        progress=progress,
+        raw=raw,
+        threads=jobs != 1,
     )
-    report.add(source.name if isinstance(source, Path) else "Piped audio", tap.survey)
+    name = source.name if isinstance(source, Path) else "Piped audio"
+    for number, tap in enumerate(taps, 1):
+        report.add(f"{name}, track {number}" if taps[1:] else name, tap.survey)
     return written
 
 
 def add_sample(
-    report: Report, files: Sequence[tuple[str, Path]], filter_for: Callable[[Path], MakeFilter]
+    report: Report,
+    files: Sequence[tuple[str, Path]],
+    filter_for: Callable[[Path], MakeFilter],
+    track: audio.Track = None,
 ) -> None:
     """Enhance a few of a corpus's named files, evenly spread, for the report alone.
 
     A file that fails gives way to the next; the run over all of them will name it.
     """
     report.total, count = len(files), min(len(files), MAX_PASSAGES)
+    first = 1 if track == "all" else track
     for part in range(count):
         for name, path in files[part * len(files) // count : (part + 1) * len(files) // count]:
-            with suppress(UnhissError), audio.Reader(path) as reader:
+            with suppress(UnhissError), audio.Reader(path, track=first) as reader:
                 tap = _Tap(filter_for(path), MAX_PASSAGES // count)
                 tap.start(reader.rate, reader.channels)
                 for block in reader.blocks():

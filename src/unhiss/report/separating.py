@@ -18,11 +18,14 @@ _JUDGED_SAMPLES = 2**22  # over all channels
 _PIECE_SAMPLES = 2**13
 
 
-def add_separated(report: Report, source: Path, talkers: Sequence[Path]) -> None:
+def add_separated(
+    report: Report, source: Path, talkers: Sequence[Path], track: audio.Track = None
+) -> None:
     """Show `talkers` beside the microphone of `source` at which they are heard."""
-    channel = _first_usable_channel(source)
+    channel = _first_usable_channel(source, track)
     with ExitStack() as files:
-        original, *readers = (files.enter_context(audio.Reader(f)) for f in (source, *talkers))
+        original = files.enter_context(audio.Reader(source, track=track))
+        readers = [files.enter_context(audio.Reader(talker)) for talker in talkers]
         survey = Survey(readers[0].rate, 1, talkers=len(talkers))
         streams = [_channel(original, channel, survey.rate)]
         streams += [(block.T for block in reader.blocks()) for reader in readers]
@@ -34,8 +37,8 @@ def add_separated(report: Report, source: Path, talkers: Sequence[Path]) -> None
     report.add(source.name, survey)
 
 
-def _first_usable_channel(source: Path) -> int:
-    with audio.Reader(source) as reader:
+def _first_usable_channel(source: Path, track: audio.Track) -> int:
+    with audio.Reader(source, track=track) as reader:
         blocks = (block.T for block in reader.blocks())
         for piece in cut(blocks, _JUDGED_SAMPLES // reader.channels):
             if piece.size and (usable := Microphones.of(piece, reader.rate).channels):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unhiss import audio
+from unhiss.audio.tracks import if_several
 from unhiss.dsp.samples import Floats
 from unhiss.errors import AudioError, FileError
 from unhiss.measures.bss_eval import MAX_SOURCES, score_separation
@@ -27,13 +28,13 @@ class _Talker(NamedTuple):
     rate: int
 
 
-def score_sets(references: Path, estimates: Path) -> list[Pair]:
+def score_sets(references: Path, estimates: Path, track: audio.Track = None) -> list[Pair]:
     """Each is a file with a channel for each talker, or a folder with a file for each.
 
     Of a file in a folder, the first channel counts. All are resampled to the first reference's
     rate, and the shorter padded with silence.
     """
-    wanted, found = _talkers(references), _talkers(estimates)
+    wanted, found = _talkers(references, track), _talkers(estimates, track)
     rate = wanted[0].rate
     try:
         scores = score_separation(_stacked(wanted, rate), _stacked(found, rate))
@@ -43,9 +44,9 @@ def score_sets(references: Path, estimates: Path) -> list[Pair]:
     return [Pair(one.name, found[match].name, *map(float, ratios)) for one, match, *ratios in rows]
 
 
-def _talkers(path: Path) -> list[_Talker]:
+def _talkers(path: Path, track: audio.Track) -> list[_Talker]:
     if not path.is_dir():
-        channels, rate = _channels(path)
+        channels, rate = _channels(path, track)
         return [_Talker(f"{path}, channel {n}", one, rate) for n, one in enumerate(channels, 1)]
     files = [file for file in sorted(path.iterdir()) if not file.name.startswith(".")]
     files = [file for file in files if file.suffix.lower() in audio.MEDIA_EXTENSIONS]
@@ -54,12 +55,12 @@ def _talkers(path: Path) -> list[_Talker]:
             f"{path}: holds {len(files)} audio files; it needs one for each talker of one "
             f"recording, up to {MAX_SOURCES}"
         )
-    sounds = zip(files, map(_channels, files), strict=True)
+    sounds = ((file, _channels(file, track)) for file in files)
     return [_Talker(str(file), channels[0], rate) for file, (channels, rate) in sounds]
 
 
-def _channels(file: Path) -> tuple[Floats, int]:
-    samples, rate = audio.read(file)
+def _channels(file: Path, track: audio.Track) -> tuple[Floats, int]:
+    samples, rate = audio.read(file, track=if_several(file, track))
     return np.atleast_2d(samples.T), rate
 
 

@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unhiss.audio import Track
 from unhiss.dsp.samples import Floats, as_samples, check_channels, check_rate
 from unhiss.errors import AudioError, FileError, unknown_name
 from unhiss.paths import PathLike
@@ -137,15 +138,16 @@ def estimate_snr_file(
     source: PathLike | BinaryIO,
     *,
     method: str | SnrClassifier = "auto",
+    track: Track = None,
     progress: Callable[[float, float | None], object] | None = None,
 ) -> SnrEstimate:
     """`estimate_snr` for an audio or video file of any length, in bounded memory.
 
-    `progress` is given the seconds done and in all.
+    `track` is the sound track, counted from 1. `progress` is given the seconds done and in all.
     """
     from unhiss.audio import Reader
 
-    with Reader(source) as reader:
+    with Reader(source, track=track) as reader:
         try:
             meter, done = SnrMeter(reader.rate, reader.channels, method=method), 0.0
             for block in reader.blocks():
