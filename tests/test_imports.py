@@ -9,8 +9,8 @@ PACKAGE = Path(__file__).parent.parent / "src/unhiss"
 # Each may import only from those after it.
 LAYERS = [
     *("__main__", "cli", "__init__", "studies", "listening", "batch", "report", "separation"),
-    *("snr", "pages", "enhancement", "measures", "stages", "network", "storage", "side_outputs"),
-    *("audio", "dsp", "paths", "cores", "errors"),
+    *("snr", "pages", "enhancement", "production", "measures", "stages", "network", "storage"),
+    *("side_outputs", "audio", "dsp", "paths", "cores", "errors"),
 ]
 
 

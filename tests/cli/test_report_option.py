@@ -13,6 +13,7 @@ from signals import RATE, level_db, si_sdr, speech, white
 
 from unhiss import read
 from unhiss.audio import Reader, resample
+from unhiss.enhancement.denoiser import Denoiser
 
 
 def text_of(page):
@@ -49,21 +50,50 @@ def test_a_pipe_gives_the_same_sound_and_a_page(tmp_path):
     assert [len(track) for track in tracks(tmp_path / "r.html")] == [2 * RATE] * 3
 
 
-def test_a_folder_shows_a_sample_even_if_a_file_fails(unhiss):
-    for number in range(1, 12):
-        save(f"in/sub/{number:02}.wav")
-    Path("in/sub/00.wav").write_text("not sound")
-    result = unhiss("enhance", "in", "-o", "out", "--jobs", "1", "--report", "out/r.html")
-    assert result.status == 1
-    assert "<h1>6 of 12 recordings</h1>" in text_of("out/r.html")
-    assert re.findall(r">sub/(\d+).wav<", text_of("out/r.html")) == [
-        "01",
-        "02",
-        "04",
-        "06",
-        "08",
-        "10",
-    ]
+def test_a_folder_shows_its_worst_files_and_lists_those_that_failed(unhiss):
+    for number in range(1, 10):
+        save(f"private/sub/{number}.wav", speech(3) + white(3 * RATE, 0.002 * 1.4**number))
+    save("private/sub/drowned.wav", speech(3) + white(3 * RATE, 0.25))
+    Path("private/sub/<b>.wav").write_text("not sound")
+    save("secret/sub/9.wav")  # in the way
+    command = ["enhance", "private", "-o", "secret", "--method", "classic", "--jobs", "1"]
+    for page in ("first.html", "again.html"):
+        assert unhiss(*command, "--report", page).status == 1
+        text = text_of(page)
+        assert "<h1>9 recordings cleaned, 2 failed</h1>" in text
+        assert re.findall(r">sub/(\w+).wav</button>", text) == ["drowned", *"87654"]
+        assert re.findall(r"<b>sub/(.*?).wav</b>", text) == ["9", "&lt;b&gt;", "drowned"]
+        assert "private" not in text and "secret" not in text
+    assert si_sdr(read("secret/sub/8.wav")[0], list(tracks("first.html"))[4]) > 10
+    assert text_of("first.html") == text_of("again.html")
+
+
+def test_the_page_and_the_command_say_where_speech_was_drowned(unhiss):
+    sound = speech(100) + white(100 * RATE, 0.001)
+    sound[52 * RATE : 68 * RATE] += white(16 * RATE, 0.05 * 10 ** (13 / 20))
+    result = unhiss(
+        "enhance", save("a.wav", sound / 2), "--method", "classic", "--report", "r.html"
+    )
+    assert re.search(r"Speech may have been lost at 0:5[1-6]-1:0[89],", result.err)
+    text = text_of("r.html")
+    assert "for the most part, and very noisy in places. Some speech may have been lost." in text
+    passages = re.findall(r'false">(\d:\d\d)</button> (.*?)</li>', text)
+    assert passages[0][0] in ("0:50", "1:00") and "may have been lost" in passages[0][1]
+    assert passages[-1][1].startswith("Ordinary")
+
+
+@pytest.mark.parametrize("inputs", ["in/a.wav", "in --csv log.csv"])
+def test_the_denoiser_runs_once(unhiss, monkeypatch, inputs):
+    started, start_setup = [], Denoiser._on_channels
+    monkeypatch.setattr(
+        Denoiser,
+        "_on_channels",
+        lambda self, *a, **k: started.append(self.rate) or start_setup(self, *a, **k),
+    )
+    save("in/a.wav", speech(2, 8000), 8000)
+    options = ["--jobs", "1", "--loudness", "-16", "--report", "r.html"]
+    assert unhiss("enhance", *inputs.split(), *options).status == 0
+    assert started.count(8000) == 1
 
 
 @pytest.mark.parametrize(("extension", "rate"), [("wav", RATE), ("opus", 11_025)])

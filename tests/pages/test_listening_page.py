@@ -17,6 +17,10 @@ NOISE_HEARD = """async () => {
   const pause = player.voices[player.track].source.buffer.getChannelData(0).slice(0, 9600);
   return Math.hypot(...pause) / Math.sqrt(pause.length);
 }"""
+CATCH_DOWNLOAD = """() => {
+  URL.createObjectURL = (blob) => { window.download = blob; };
+  HTMLAnchorElement.prototype.click = () => {};
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +48,14 @@ def rate_by_ear(page, letters="ABC"):
 
 
 def save(page, path, control="Save my ratings"):
-    with page.expect_download() as download:
+    if page.context.browser.browser_type.name == "firefox":  # whose driver tells of no download
+        page.evaluate(CATCH_DOWNLOAD)
         page.get_by_text(control).click()
-    download.value.save_as(path)
+        path.write_text(page.evaluate("download.text()"), encoding="utf-8")
+    else:
+        with page.expect_download() as download:
+            page.get_by_text(control).click()
+        download.value.save_as(path)
     return json.loads(path.read_text(encoding="utf-8"))
 
 

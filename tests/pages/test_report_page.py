@@ -9,9 +9,10 @@ from unhiss.report.survey import Survey
 NAME = '<img src=x onerror="throw 1"></script>{{ 1 }}.wav'
 CLEAN = speech(75)
 NOISE = white(len(CLEAN))
+NOISE[42 * RATE : 48 * RATE] *= 20
 AUDIBLE = """async () => {
   const gains = () => player.voices.map((voice) => Math.round(100 * voice.volume.gain.value));
-  while (gains().sort().join() !== "0,".repeat(player.voices.length - 1) + "100"
+  while (!player.playing || gains().sort().join() !== "0,".repeat(player.voices.length - 1) + "100"
          || gains()[player.track] !== 100) await new Promise((done) => setTimeout(done, 10));
   return gains().indexOf(100);
 }"""
@@ -51,18 +52,17 @@ def test_a_switch_changes_the_sound_and_keeps_the_place(page, report):
 
 def test_a_click_on_a_picture_plays_it_from_there(page, report):
     page.goto(report.as_uri())
-    page.wait_for_selector(".play:enabled")
     picture = page.locator(".lane:visible").nth(1)
     picture.click(position={"x": 0.4 * picture.bounding_box()["width"], "y": 50})
-    assert page.evaluate("player.offset") == pytest.approx(4, abs=0.05)
     assert page.evaluate(AUDIBLE) == 1
+    assert page.evaluate("player.offset") == pytest.approx(4, abs=0.05)
 
 
 def test_the_tracks_are_the_passage_named_in_step_and_at_one_volume(page, report):
     page.goto(report.as_uri())
     last = page.locator(".passages button").last
     last.click()
-    page.wait_for_selector(".passage:not([hidden]) .play:enabled")
+    page.evaluate("loading")
     minutes, seconds = map(int, last.inner_text().split(":"))
     at = slice((60 * minutes + seconds) * RATE, (60 * minutes + seconds + 1) * RATE)
     heard = page.evaluate("player.buffers.map((b) => [...b.getChannelData(0).slice(0, 48000)])")
@@ -81,8 +81,53 @@ def test_names_stay_text_and_every_recording_plays_on_a_phone(page, report):
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth === 1200)")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     button(page, "two.wav").click()
-    page.wait_for_selector("article:not([hidden]) .play:enabled")
     button(page, "Talker 2").click()
     assert page.evaluate(AUDIBLE) == 2
     assert page.evaluate("player.duration") == pytest.approx(3, abs=0.01)
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_verdict_comes_first_and_plays_what_it_warns_of(page, report):
+    page.goto(report.as_uri())
+    verdict = page.locator(".verdict").first
+    assert verdict.bounding_box()["y"] < page.locator(".stats").first.bounding_box()["y"]
+    assert "Some speech may have been lost" in verdict.inner_text()
+    page.locator(".passages button").last.click()
+    verdict.locator(".warning button").click()
+    assert page.evaluate(AUDIBLE) == 0
+    assert page.evaluate("+passage.dataset.start + player.offset") == pytest.approx(42, abs=0.7)
+
+
+def test_a_click_on_a_band_plays_its_passage(page, report):
+    page.goto(report.as_uri())
+    band = page.locator(".band").last
+    band.click()
+    page.evaluate(AUDIBLE)
+    chart, box = page.locator(".overview .chart").bounding_box(), band.bounding_box()
+    start = 75 * (box["x"] - chart["x"]) / chart["width"]
+    assert page.evaluate("+passage.dataset.start") == pytest.approx(start, abs=0.2) != 40
+
+
+def test_the_keyboard_reaches_every_control_and_shows_where_it_is(page, report):
+    page.goto(report.as_uri())
+    controls = page.locator("button:visible, [tabindex]:visible")
+    for index in range(controls.count()):
+        page.keyboard.press("Tab")
+        is_outlined = "e => e === document.activeElement && getComputedStyle(e).outlineWidth"
+        assert controls.nth(index).evaluate(is_outlined) == "2px"
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Space")
+    assert page.evaluate(AUDIBLE) == 2
+
+
+@pytest.mark.parametrize("control", [".band", ".passages button", ".play-from", ".play", ".lane"])
+def test_the_shortcuts_work_after_a_click(page, report, control):
+    page.goto(report.as_uri())
+    page.locator(f"{control}:visible").last.click()
+    page.keyboard.press("2")
+    assert page.evaluate(AUDIBLE) == 1
+    page.keyboard.press("Space")
+    playing, position = page.evaluate("[player.playing, player.position]")
+    page.keyboard.press("ArrowRight")
+    assert not playing
+    assert page.evaluate("player.position") == pytest.approx(min(position + 1, 10), abs=0.1)

@@ -2,9 +2,8 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from signals import RATE, speech, white
+from signals import RATE, level_db, speech, white
 
-import unhiss
 from unhiss.errors import UnhissError
 from unhiss.report import new_report, survey
 from unhiss.report.media import height_of, spectrogram
@@ -77,9 +76,10 @@ def test_the_figures_are_true():
     clean = speech(10) * (np.arange(10 * RATE) > 2 * RATE)
     noise = white(len(clean), 0.005)
     found = figures(present("", surveyed(clean + noise + 0.1, 0.5 * clean + 0.1 * noise)))
-    assert found["Original SNR"] == round(unhiss.estimate_snr(clean + noise + 0.1, RATE).db, 1)
     assert found["Background"] == pytest.approx(-20, abs=0.2)
     assert found["Speech"] == pytest.approx(-6, abs=0.2)
+    found = figures(present("", surveyed(clean + noise, clean + 0.1 * noise)))
+    assert found["Original SNR"] == pytest.approx(level_db(clean) - level_db(noise), abs=0.5)
     first, second = speech(5), speech(5, talker="cards") / 2
     found = figures(present("", surveyed(first + second, first, second, talkers=2)))
     assert found == {"Talker 1": 6, "Talker 2": -6}

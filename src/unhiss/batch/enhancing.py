@@ -1,23 +1,27 @@
 """Enhancing one file of a corpus, unless that has been done."""
 
-import inspect
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from unhiss import audio
-from unhiss.audio.tracks import if_several
 from unhiss.batch.fingerprint import Fingerprints, package_digest
 from unhiss.batch.inputs import FileJob
 from unhiss.batch.locks import locked, remove_partials
 from unhiss.batch.receipts import Receipt, Stamp, keep_receipt, path_between, receipt_for
-from unhiss.enhancement.files import file_filter
-from unhiss.enhancement.live import Enhancer
-from unhiss.errors import AudioError, FileError
+from unhiss.dsp.processors import run_whole
+from unhiss.enhancement.cleaning import Cleaning
+from unhiss.enhancement.options import Options
+from unhiss.errors import FileError
 from unhiss.paths import name_digest, os_errors
+
+if TYPE_CHECKING:
+    from unhiss.report.enhancing import Surveys
 
 Progress = Callable[[float, float | None], object]
 
@@ -31,33 +35,38 @@ _CLEANED_OTHERWISE = (
 @dataclass(frozen=True)
 class Outcome:
     was_skipped: bool
-    snrs: tuple[float | None, ...]  # before and after, in decibels, if they were asked for
+    snrs: tuple[float | None, ...]  # before and after, in decibels
+    losses: tuple[str, ...] = ()  # sentences on where speech may have gone
     notes: tuple[str, ...] = ()
+    sound: "Surveys | Path | None" = None  # for a report; a skipped file's is its original
 
 
 @dataclass
 class Enhancement:
     """Settings for a whole corpus. Call it with a source and a target, in any process.
 
-    `options` are the keywords of `enhance_file` that decide the sound. Each counts in receipts.
+    `options` and `track` decide the sound, and so count in receipts.
     """
 
-    options: dict[str, Any]
+    options: Options
+    track: audio.Track = None
     overwrite: bool = False
     jobs: int | None = 1  # threads for each file
-    with_snrs: bool = False
+    passages: int = 0  # to keep of each file, for a report
     _package: str = field(init=False)
     _settings: str = field(init=False)
 
     def __post_init__(self) -> None:
         # A mistake is told once, not for every file, and workers find the kernels compiled.
-        known = inspect.signature(Enhancer).parameters
-        live = {name: value for name, value in self.options.items() if name in known}
-        if isinstance(live.get("noise"), tuple):  # a stretch of each file
-            del live["noise"]
-        Enhancer(_REHEARSAL_RATE, **live)
+        is_stretch = isinstance(self.options.noise, tuple)  # of each file
+        options = replace(self.options, noise=None) if is_stretch else self.options
+        hiss = np.random.default_rng(0).random((_REHEARSAL_RATE // 10, 1), np.float32)
+        run_whole(options.denoiser(_REHEARSAL_RATE, 1).for_stream(), hiss)
         self._package = package_digest()
-        self._settings = Fingerprints().of([self._package, self.options])
+        self._settings = Fingerprints().of([self._package, self.options, self.track])
+
+    def cleaning_of(self, source: Path) -> Cleaning:
+        return Cleaning(source, self.options, self.track, self.jobs)
 
     def __call__(self, source: Path, target: Path, progress: Progress | None = None) -> Outcome:
         if package_digest() != self._package:
@@ -77,46 +86,41 @@ class Enhancement:
             fault = "is the input" if is_in_place else "already exists, and is not known to be done"
         elif is_in_place:  # the original is gone, so there is nothing to start again from
             notes = () if receipt.settings == self._settings else (_CLEANED_OTHERWISE,)
-            return Outcome(True, receipt.snrs or self._snrs(None, target), notes)
+            return Outcome(True, receipt.snrs, receipt.losses, notes)
         elif receipt.settings != self._settings:
             fault = "was made with other settings or another version"
         elif not receipt.source.fits(source):
             fault = "was made from an older or another input"
         else:
-            return Outcome(True, receipt.snrs or self._snrs(source, target))
+            return Outcome(True, receipt.snrs, receipt.losses, sound=source)
         if not self.overwrite:
             raise FileError(f"{target} {fault}; pass --overwrite to replace it")
         return None
 
     def _enhance(self, source: Path, target: Path, progress: Progress | None) -> Outcome:
         stamp = Stamp.of(source)  # first, so that a change while it is read shows next time
-        snrs: tuple[float | None, ...] = ()
+        cleaning, surveys = self.cleaning_of(source), None
+        if self.passages:
+            from unhiss.report.enhancing import Surveys
+
+            surveys = Surveys()
+            surveys.watch(cleaning, self.passages)
 
         def sign(partial: Path) -> None:
-            nonlocal snrs
-            snrs = self._snrs(source, partial)
-            output = Stamp.of(partial, will_move=True)
+            stamps = stamp, Stamp.of(partial, will_move=True)
+            findings = _snrs(cleaning), cleaning.losses
             keep_receipt(target)
-            Receipt(path_between(target, source), stamp, output, self._settings, snrs).save(target)
+            Receipt(path_between(target, source), *stamps, self._settings, *findings).save(target)
 
-        written = audio.rewrite(
-            source,
-            target,
-            file_filter(source, jobs=self.jobs, **self.options),
-            track=self.options.get("track"),
-            overwrite=self.overwrite,
-            progress=progress,
-            threads=self.jobs != 1,
-            before_naming=sign,
+        written = cleaning.write(
+            target, overwrite=self.overwrite, progress=progress, before_naming=sign
         )
-        notes = written.notes
+        notes = (*written.notes, *cleaning.advice)
         if _gave_way(source, target):
             notes += (f"{source.suffix} cannot be written, so the result is {target.suffix}.",)
-        return Outcome(False, snrs, notes)
-
-    def _snrs(self, *files: Path | None) -> tuple[float | None, ...]:
-        track = self.options.get("track")
-        return tuple(_snr(f, track) if f else None for f in files) if self.with_snrs else ()
+        if surveys:
+            surveys.finish(cleaning)
+        return Outcome(False, _snrs(cleaning), cleaning.losses, notes, surveys)
 
 
 def _gave_way(source: Path, target: Path) -> bool:
@@ -126,16 +130,10 @@ def _gave_way(source: Path, target: Path) -> bool:
     return audio.output_path(source, source).suffix == target.suffix
 
 
-def _snr(file: Path, track: audio.Track) -> float | None:
-    """None for a file that is too short or silent to have one."""
-    from unhiss.snr import estimate_snr_file
-
-    try:
-        return round(estimate_snr_file(file, track=if_several(file, track)).db, 2)
-    except FileError as error:
-        if isinstance(error.__cause__, AudioError):
-            return None
-        raise
+def _snrs(cleaning: Cleaning) -> tuple[float | None, ...]:
+    """Of the noisiest track. A file that is too short or silent has none."""
+    pairs = [(each.snr_before_db, each.snr_after_db) for each in cleaning.audited]
+    return min((pair for pair in pairs if pair[0] is not None), default=(None, None))
 
 
 def tidying(finished: Iterable[tuple[FileJob, Outcome]]) -> Iterator[tuple[FileJob, Outcome]]:

@@ -52,7 +52,8 @@ class Receipt:
     source: Stamp
     output: Stamp
     settings: str
-    snrs: tuple[float | None, ...] = ()  # before and after, in decibels, if they were asked for
+    snrs: tuple[float | None, ...] = ()  # before and after, in decibels
+    losses: tuple[str, ...] = ()  # sentences on where speech may have gone
 
     def save(self, output: Path) -> None:
         """Call it before the output gets its name, so that a kill leaves none without one."""
@@ -106,7 +107,8 @@ def _read(place: Path) -> Receipt | None:
         stamps = Stamp(**stored["source"]), Stamp(**stored["output"])
         hash(stamps)  # a damaged one may hold a list
         snrs = tuple(None if db is None else float(db) for db in stored["snrs"])
-        return Receipt(str(stored["source_path"]), *stamps, stored["settings"], snrs)
+        losses = tuple(map(str, stored.get("losses", ())))
+        return Receipt(str(stored["source_path"]), *stamps, stored["settings"], snrs, losses)
     except (OSError, ValueError, TypeError, KeyError, OverflowError, RecursionError):
         return None
 

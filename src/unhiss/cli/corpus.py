@@ -42,6 +42,7 @@ class Run:
         self.counts: Counter[str] = Counter()
         self._remarks: Counter[str] = Counter()
         self._failed: list[Path] = []
+        self.on_failure: Callable[[FileJob, FileError], object] = lambda job, error: None
         self._columns, self._as_json, self._cleanup = columns, as_json, ExitStack()
         self._write_row = csv and self._cleanup.enter_context(
             csv_writer(csv, columns, overwrite=overwrite, is_own=is_own_csv)
@@ -74,6 +75,7 @@ class Run:
         for job, outcome in self._cleanup.enter_context(closing(outcomes)):
             if isinstance(outcome, FileError):
                 self.fail(job.path, outcome)
+                self.on_failure(job, outcome)
             else:
                 yield job, outcome
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -19,6 +19,8 @@ from unhiss.batch.workers import Workers
 from unhiss.cli import options, reporting
 from unhiss.cli.console import binary_pipe, printable, progress_bar, say
 from unhiss.cli.corpus import Run
+from unhiss.enhancement.cleaning import Cleaning
+from unhiss.enhancement.options import Options
 from unhiss.errors import FileError, SettingError
 from unhiss.paths import Sources, entry, make_folder, os_errors, real
 
@@ -59,6 +61,22 @@ def enhance(
     link: Annotated[
         bool, typer.Option("--link", help="Give all channels one treatment, not each its own.")
     ] = False,
+    dehum: Annotated[
+        bool, typer.Option("--dehum/--no-dehum", help="Subtract mains hum, where there is some.")
+    ] = True,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="START-STOP", help="A stretch not to denoise. Give it for each."),
+    ] = None,
+    declip: Annotated[
+        bool, typer.Option("--declip", help="Rebuild the peaks that a recorder cut off.")
+    ] = False,
+    level: Annotated[
+        bool, typer.Option("--level", help="Even out loud and quiet talkers.")
+    ] = False,
+    loudness: Annotated[
+        float | None, typer.Option(metavar="LUFS", help="Bring it to this loudness, such as -16.")
+    ] = None,
     model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Network weights of your own.")
     ] = None,
@@ -78,17 +96,22 @@ def enhance(
 ) -> None:
     """Take the noise out of speech."""
     paths, workers = options.paths_from(inputs, list_file), Workers(jobs, scheduler)
-    # The keywords of `enhance_file` that decide the sound. They also reach receipts and reports.
-    settings: dict[str, Any] = {
-        "method": options.method_with(method, changes, model),
-        "max_reduction_db": max_reduction,
-        "noise": options.noise_from(noise),
-        "dereverb": dereverb,
-        "link": link,
-        "track": options.track_from(track),
-    }
+    settings = Options(
+        method=options.method_with(method, changes, model),
+        max_reduction_db=max_reduction,
+        noise=options.noise_from(noise),
+        dereverb=dereverb,
+        link=link,
+        dehum=dehum,
+        keep=tuple(options.stretch_from(text, "--keep takes") for text in keep or ()),
+        declip=declip,
+        level=level,
+        loudness=loudness,
+    )
+    taken = options.track_from(track)
     raw = _raw_from(rate, channels, sample_format)
-    page = partial(reporting.page, report, overwrite, reporting.facts(method, changes, settings))
+    facts = reporting.facts(method, changes, settings, taken)
+    page = partial(reporting.page, report, overwrite, facts)
     is_one_file = len(paths) == 1 and not list_file and not os.path.isdir(paths[0])  # noqa: PTH112
     is_stream = bool(raw) or PIPE in (*paths, output)
     is_corpus = not is_one_file or bool(csv or scheduler)
@@ -98,25 +121,25 @@ def enhance(
     if is_corpus or (overwrite and not is_stream and _is_in_place(paths[0], output)):
         # Where files already fill the cores, a second thread speeds up the last, long ones.
         threads = 1 if scheduler else jobs if is_one_file else 1 if jobs else 2
-        enhancement = Enhancement(settings, overwrite, threads, bool(csv))
+        enhancement = Enhancement(settings, taken, overwrite, threads)
         _enhance_many(paths, output, is_one_file, enhancement, workers, csv, page)
         return
 
     source = binary_pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
     to_pipe = (output or paths[0]) == PIPE
     target = binary_pipe(sys.stdout, "output") if to_pipe else _target(paths[0], output)
-    with page([source]) as shown, progress_bar(Path(paths[0]).name) as progress:
-        written = reporting.enhancer(shown)(
-            source,
-            target,
-            overwrite=overwrite,
-            progress=progress,
-            raw=raw,
-            jobs=jobs,
-            **settings,
-        )
-    for note in written.notes:
-        say(note)
+    cleaning = Cleaning(source, settings, taken, jobs, raw)
+    if paths[0] == PIPE and settings.sets_level:
+        say("The level depends on the whole recording, so nothing is written until the pipe ends.")
+    name = source.name if isinstance(source, Path) else "Piped audio"
+    with (
+        page([source]) as shown,
+        reporting.watching(shown, cleaning, name),
+        progress_bar(Path(paths[0]).name) as progress,
+    ):
+        written = cleaning.write(target, overwrite=overwrite, progress=progress)
+    for sentence in written.notes + written.warnings:
+        say(sentence)
     if written.path:
         print(printable(written.path))
 
@@ -149,7 +172,7 @@ def _enhance_many(
         page(job.path for job in jobs) as shown,
         Run(_COLUMNS, csv, overwrite=enhancement.overwrite, is_own_csv=is_own_csv) as run,
     ):
-        reporting.add_sample(shown, inputs, jobs, enhancement)
+        corpus = reporting.for_corpus(shown, run, inputs, copy(jobs), enhancement)
         if is_one_file and not workers.scheduler:
             outcomes = run.here(source.name, enhancement, jobs)
         else:
@@ -157,15 +180,22 @@ def _enhance_many(
         for job, outcome in tidying(outcomes):
             for note in outcome.notes:
                 run.remark(note)
+            for loss in () if outcome.was_skipped else outcome.losses:
+                say(f"{job.path}: {loss}")
+            if corpus:
+                name, snr_db = inputs.relative(job.path).as_posix(), next(iter(outcome.snrs), None)
+                corpus.add(name, outcome.losses, snr_db, outcome.sound)
             row: dict[str, object] = {
                 "path": job.path,
                 "output": job.partner,
-                "notes": " ".join(outcome.notes),
+                "notes": " ".join(outcome.notes + outcome.losses),
             }
             row.update(zip(_SNRS, outcome.snrs, strict=False))
             run.add("skipped" if outcome.was_skipped else "enhanced", row)
             if is_one_file:
                 print(printable(job.partner))
+        if corpus:
+            corpus.finish(enhancement.cleaning_of, enhancement.passages)
     for path, original in mirror.presumed.items() if mirror else ():
         say(f"{path}: skipped as a result of {original.name}; name it alone to clean it.")
     run.finish(inputs.others, mirror.ignored if mirror else {})

@@ -84,18 +84,21 @@ def method_with(name: str, changes: list[str] | None, model: Path | None = None)
 
 
 def noise_from(text: str | None) -> Path | tuple[float, float] | None:
-    """What `--noise` names: a file, or START-STOP in seconds or as minutes:seconds."""
+    """What `--noise` names: a file, or a stretch."""
     if text is None:
         return None
     if Path(text).exists():
         return Path(text).absolute()  # a cluster has its own working folder
+    return stretch_from(text, "--noise takes a file that exists or")
+
+
+def stretch_from(text: str, takes: str) -> tuple[float, float]:
+    """START-STOP, in seconds or as minutes:seconds. `takes` opens the message if it is not."""
     try:
         start, stop = (
             sum(float(part) * 60**i for i, part in enumerate(reversed(time.split(":"))))
             for time in text.split("-")
         )
     except ValueError:
-        raise SettingError(
-            f"--noise takes a file that exists or a range such as 0-1.5 or 1:02-1:04, not {text!r}"
-        ) from None
+        raise SettingError(f"{takes} a range such as 0-1.5 or 1:02-1:04, not {text!r}") from None
     return start, stop

@@ -1,23 +1,25 @@
 """`--report`. Its modules are slow to import, so they load only when it is given."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from unhiss.audio import Track
 from unhiss.batch.enhancing import Enhancement
 from unhiss.batch.inputs import FileJob, Inputs
-from unhiss.cli.console import progress_bar, say
-from unhiss.enhancement.files import enhance_file, file_filter
+from unhiss.cli.console import say
+from unhiss.cli.corpus import Run
+from unhiss.enhancement.cleaning import Cleaning
+from unhiss.enhancement.options import Options
 from unhiss.paths import Sources, absolute, make_folder
 
 if TYPE_CHECKING:
-    from unhiss.audio import Written
     from unhiss.report import Report
+    from unhiss.report.corpus import CorpusReport
 
 Option = Annotated[
     Path | None,
@@ -25,22 +27,16 @@ Option = Annotated[
 ]
 Page = AbstractContextManager["Report | None"]
 
-# What the page says of each option that is given. Never a path: it is for showing to others.
-_FACTS = {
-    "max_reduction_db": "noise lowered by at most {:g} dB",
-    "link": "channels linked",
-    "track": "sound track {}",
-}
 
-
-def facts(method: str, changes: list[str] | None, options: Mapping[str, Any]) -> list[str]:
-    given = {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
+def facts(method: str, changes: list[str] | None, options: Options, track: Track) -> list[str]:
+    """What the page says of the options. Never a path: it is for showing to others."""
+    most = options.max_reduction_db
     return [
         f"method {method}" + ", with changed settings" * bool(changes),
-        *(fact.format(given[name]) for name, fact in _FACTS.items() if name in given),
-        *["echo kept"] * (options.get("dereverb") is False),
+        *([] if most is None else [f"noise lowered by at most {most:g} dB"]),
+        *["channels linked"] * options.link,
+        *[f"sound track {track}"] * bool(track),
+        *["echo kept"] * (options.dereverb is False),
     ]
 
 
@@ -66,30 +62,40 @@ def page(
     say(f"Report: {path}")
 
 
-def enhancer(report: "Report | None") -> "Callable[..., Written]":
+@contextmanager
+def watching(report: "Report | None", cleaning: Cleaning, name: str) -> Iterator[None]:
+    """Adds the recording that `cleaning` writes within the block."""
     if report is None:
-        return enhance_file
-    from unhiss.report.enhancing import enhance_shown
-
-    return partial(enhance_shown, report)
-
-
-def add_sample(
-    report: "Report | None", inputs: Inputs, jobs: Iterable[FileJob], settings: Enhancement
-) -> None:
-    if report is None:
+        yield
         return
-    from unhiss.report import enhancing
+    from unhiss.report.enhancing import Surveys
 
-    paths = (job.path for job in jobs if not job.error and job.path.is_file())
-    files = [(inputs.relative(path).as_posix(), path) for path in paths]
-    with progress_bar("Making the report"):
-        enhancing.add_sample(
-            report,
-            files,
-            lambda path: file_filter(path, **settings.options),
-            settings.options.get("track"),
-        )
+    surveys = Surveys()
+    surveys.watch(cleaning)
+    yield
+    surveys.finish(cleaning)
+    surveys.add_to(report, name)
+
+
+def for_corpus(
+    report: "Report | None",
+    run: Run,
+    inputs: Inputs,
+    jobs: Iterable[FileJob],
+    enhancement: Enhancement,
+) -> "CorpusReport | None":
+    """Has `run` tell it of failures, and `enhancement` keep each file's share of the passages."""
+    if report is None:
+        return None
+    from unhiss.report.corpus import CorpusReport
+    from unhiss.report.survey import MAX_PASSAGES
+
+    corpus = CorpusReport(report)
+    enhancement.passages = MAX_PASSAGES // max(len([*itertools.islice(jobs, MAX_PASSAGES)]), 1)
+    run.on_failure = lambda job, error: corpus.add_failure(
+        inputs.relative(job.path).as_posix(), error, job.path, job.partner
+    )
+    return corpus
 
 
 def add_separated(report: "Report | None", source: Path, talkers: list[Path], track: Track) -> None:

@@ -1,4 +1,4 @@
-"""The options of `enhance`, checked, and the processors that carry them out."""
+"""A method and its options, checked, and the processors that carry them out."""
 
 import functools
 import math
@@ -45,15 +45,17 @@ class Denoiser:
         check_channels(self.channels, MAX_CLIPS)
         check_options(self.method, self.max_reduction_db, self.dereverb)
 
+    @property
+    def least_gain(self) -> float:
+        return 0.0 if self.max_reduction_db is None else 10 ** (-float(self.max_reduction_db) / 20)
+
     def for_stream(self) -> Processor:
         """Knows only the past, and so trails the input by less than a frame."""
         return self._on_channels(_live, jobs=1)
 
     def for_recording(self, jobs: int | None = None) -> Processor:
         """Listens ahead, and works on `jobs` threads: by default, one for each core."""
-        if jobs is not None and not (isinstance(jobs, numbers.Integral) and jobs >= 1):
-            raise SettingError(f"jobs must be a whole number from 1 up, not {jobs!r}")
-        jobs = jobs or usable_cores()
+        jobs = check_jobs(jobs)
         each = jobs if self.link else -(-jobs // self.channels)
         return self._on_channels(functools.partial(_recording, jobs=each), jobs)
 
@@ -75,16 +77,22 @@ class Denoiser:
         return [own[:, None] if own.any() else self.noise for own in self.noise.T]
 
     def _setup(self, channels: int, noise: Floats | None) -> Setup:
-        stft, most = self.method.frames.stft(self.rate), self.max_reduction_db
+        stft = self.method.frames.stft(self.rate)
         return Setup(
             self.method,
             self.rate,
             channels,
-            least_gain=0.0 if most is None else 10 ** (-float(most) / 20),
+            least_gain=self.least_gain,
             dereverb=self.dereverb is None or bool(self.dereverb),
             known_noise=None if noise is None else channels * noise_power(noise, stft, self.rate),
             findings=self.findings,
         )
+
+
+def check_jobs(jobs: int | None) -> int:
+    if jobs is not None and not (isinstance(jobs, numbers.Integral) and jobs >= 1):
+        raise SettingError(f"jobs must be a whole number from 1 up, not {jobs!r}")
+    return jobs or usable_cores()
 
 
 def check_options(method: Method, max_reduction_db: float | None, dereverb: bool | None) -> None:

@@ -5,9 +5,10 @@ from numpy.typing import ArrayLike
 
 from unhiss.dsp.samples import MAX_CLIPS, Audio, Floats, Layout, as_samples, check_rate
 from unhiss.enhancement.catalogue import find_method
-from unhiss.enhancement.denoiser import Denoiser
 from unhiss.enhancement.method import Method
-from unhiss.enhancement.noise_sample import Noise, noise_samples
+from unhiss.enhancement.noise_sample import Noise
+from unhiss.enhancement.options import Options
+from unhiss.production import hum
 
 
 class Enhancer:
@@ -34,13 +35,23 @@ class Enhancer:
         noise: Noise | None = None,
         dereverb: bool | None = None,
         link: bool = False,
+        dehum: bool = True,
     ) -> None:
-        chosen, sample = find_method(method), noise_samples(noise, check_rate(rate))
-        self._denoiser = Denoiser(chosen, rate, channels, max_reduction_db, sample, dereverb, link)
+        self._options = Options(
+            method=find_method(method),
+            max_reduction_db=max_reduction_db,
+            noise=noise,
+            dereverb=dereverb,
+            link=link,
+            dehum=dehum,
+        )
+        self._denoiser = self._options.denoiser(check_rate(rate), channels)
         self.rate, self.channels = self._denoiser.rate, int(channels)
-        self.latency = chosen.frames.stft(self.rate).size - 1
+        self.latency = self._options.method.frames.stft(self.rate).size - 1
         hiss = np.random.default_rng(0).random((2 * self.latency, self.channels), np.float32)
         self._denoiser.for_stream().process(hiss)  # compiles
+        if dehum:
+            hum.compile_kernels()
         self._layout = Layout(np.dtype(np.float32), flat=self.channels == 1)
         self.reset()
 
@@ -59,5 +70,5 @@ class Enhancer:
 
     def reset(self) -> None:
         """Forget the stream so far."""
-        self._stream = self._denoiser.for_stream()
+        self._stream = self._options.cleaner(self._denoiser, is_live=True)
         self._ready = np.zeros((self.latency, self.channels), np.float32)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unhiss.production.times import clock
 from unhiss.report.media import height_of
 from unhiss.report.survey import Powers, Trend
 
@@ -56,12 +57,6 @@ def frequency_ticks(rate: int) -> Ticks:
         for hertz in choices
         if hertz < 0.4 * rate
     ]
-
-
-def clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
 def _time_ticks(start: float, seconds: float) -> Ticks:

@@ -1,6 +1,8 @@
 const SKIP_SECONDS = { ArrowLeft: -1, ArrowRight: 1 };
 const player = new Player(draw);
 let passage; // the section on show
+let loading; // its sounds
+let isTabbing = false; // whether the keyboard, not a click, put the focus where it is
 
 function clock(seconds) {
   const [hours, minutes, rest] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(Math.floor);
@@ -15,7 +17,6 @@ const reveal = (items, at) => items.forEach((item, i) => item.hidden = i !== at)
 function draw() {
   if (!passage) return;
   const { position, duration, playing, track } = player;
-  $(".play", passage).disabled = !duration;
   $(".play", passage).setAttribute("aria-pressed", playing);
   $(".playhead", passage).style.left = `${100 * position / duration || 0}%`;
   $(".timeline", passage).setAttribute("aria-valuenow", Math.floor(position));
@@ -24,46 +25,71 @@ function draw() {
   mark($$(".lane", passage), track);
 }
 
-async function show(recording, index) {
-  const article = $$("article")[recording], wasPlaying = player.playing;
+function show(recording, index) {
+  const article = $$("article")[recording];
   reveal($$("article"), recording);
   press($$("nav button"), recording);
   reveal($$(".passage", article), index);
   press($$(".passages button", article), index);
-  mark($$(".overview i", article), index);
+  press($$(".band", article), index);
   passage = $$(".passage", article)[index];
   const sounds = passage ? $$("script", passage).map((script) => script.text) : [];
-  if (await player.load(sounds) && wasPlaying) player.play();
+  return loading = player.load(sounds);
 }
 
-function hear(track) {
+// No control is disabled while the sounds load, as that would take the focus from it.
+async function hear(track, seconds) {
+  if (!await loading) return;
+  if (seconds !== undefined) player.seek(seconds);
   player.select(track);
   player.play();
 }
 
-$$("nav button").forEach((button, recording) => button.onclick = () => show(recording, 0));
+const toggle = () => player.playing ? player.pause() : hear(player.track);
+
+function playPassage(recording, index, seconds = 0) {
+  show(recording, index);
+  hear(player.track, seconds);
+}
+
+$$("nav button").forEach((button, recording) => {
+  button.onclick = () => (player.playing ? playPassage : show)(recording, 0);
+});
 $$("article").forEach((article, recording) => {
-  $$(".passages button", article).forEach((button, i) => button.onclick = () => show(recording, i));
+  for (const buttons of [$$(".passages button", article), $$(".band", article)]) {
+    buttons.forEach((button, index) => button.onclick = () => playPassage(recording, index));
+  }
+  for (const button of $$(".play-from", article)) {
+    const at = Number(button.dataset.at), all = $$(".passage", article).map((s) => s.dataset);
+    const index = all.findIndex(({ start, stop }) => start <= at && at < stop);
+    button.onclick = () => {
+      playPassage(recording, index, at - all[index].start);
+      $(".transport", passage).scrollIntoView({ block: "nearest" });
+    };
+  }
 });
 for (const section of $$(".passage")) {
-  $(".play", section).onclick = () => player.toggle();
+  $(".play", section).onclick = toggle;
   $$(".switch button", section).forEach((button, track) => button.onclick = () => hear(track));
   $(".timeline", section).onclick = ({ target, currentTarget, clientX }) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     const lane = $$(".lane", section).indexOf(target.closest(".lane"));
-    player.seek(player.duration * (clientX - left) / width);
-    hear(lane < 0 ? player.track : lane);
+    const { start, stop } = section.dataset;
+    hear(lane < 0 ? player.track : lane, (stop - start) * (clientX - left) / width);
   };
 }
 addEventListener("keydown", (event) => {
-  const { key, ctrlKey, metaKey, altKey } = event;
+  const { key, target, ctrlKey, metaKey, altKey } = event;
   if (ctrlKey || metaKey || altKey) return;
-  // Enter presses the focused button, so Space is free to mean the same everywhere.
-  if (key === " ") player.toggle();
+  if (key === "Tab") isTabbing = true;
+  // Space presses a button that the keyboard has reached, unless that would change nothing.
+  if (key === " " && isTabbing && target.matches("button:not([aria-pressed=true])")) target.click();
+  else if (key === " ") toggle();
   else if (key in SKIP_SECONDS) player.seek(player.position + SKIP_SECONDS[key]);
-  else if (key >= 1 && key <= player.buffers.length) hear(key - 1);
+  else if (key >= 1 && passage && key <= $$(".lane", passage).length) hear(key - 1);
   else return;
   event.preventDefault();
 });
 addEventListener("keyup", (event) => { if (event.key === " ") event.preventDefault(); });
-show(0, 0);
+addEventListener("pointerdown", () => isTabbing = false);
+if ($("article")) show(0, 0);

@@ -1,6 +1,6 @@
 """The page: claimed before any work is done, and written when the work is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -10,21 +10,41 @@ from unhiss import pages
 from unhiss.dsp.samples import as_samples, check_rate
 from unhiss.errors import AudioError
 from unhiss.paths import PathLike, Sources
-from unhiss.report import charts, media
+from unhiss.production.times import clock
+from unhiss.report import media
 from unhiss.report.presenting import present
 from unhiss.report.survey import Survey
+
+_MOST_LISTED = 200
+
+
+@dataclass
+class Listing:
+    """Recordings under a heading, each with a sentence. The first few are named."""
+
+    heading: str
+    count: int = 0
+    rows: list[tuple[str, str]] = field(default_factory=list)
+
+    def add(self, name: str, sentence: str) -> None:
+        self.count += 1
+        if self.count <= _MOST_LISTED:
+            self.rows.append((name, sentence))
 
 
 @dataclass
 class Report:
-    """`facts` go under the title. `total` counts the recordings, if only some are shown."""
+    """`facts` go under the title. `total` counts those cleaned, if only some are shown."""
 
     facts: list[str] = field(default_factory=list)
     total: int = 0
     recordings: list[dict[str, object]] = field(default_factory=list)
+    failed: Listing = field(default_factory=lambda: Listing("Not cleaned"))
+    doubtful: Listing = field(default_factory=lambda: Listing("Speech may have been lost"))
 
-    def add(self, name: str, survey: Survey) -> None:
-        self.recordings.append(present(name, survey))
+    def add(self, name: str, survey: Survey, steps: Sequence[str] = ()) -> None:
+        """`steps` are sentences on what was done beside denoising."""
+        self.recordings.append(present(name, survey, steps))
 
     def add_enhanced(self, name: str, original: ArrayLike, cleaned: ArrayLike, rate: int) -> None:
         """Show a recording beside what any denoiser made of it, in the same shape and in step."""
@@ -55,6 +75,8 @@ def new_report(
                 facts=report.facts,
                 colours=media.COLOURS,
                 range_db=media.RANGE_DB,
-                clock=charts.clock,
+                lists=[each for each in (report.failed, report.doubtful) if each.count],
+                failed=report.failed.count,
+                clock=clock,
             )
         )

@@ -1,12 +1,16 @@
 """From the survey of a recording to what the page shows of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from unhiss.dsp.samples import Floats
+from unhiss.production.times import spans
 from unhiss.report import charts, media
-from unhiss.report.survey import Findings, Passage, Survey
+from unhiss.report.choosing import Passage
+from unhiss.report.survey import Findings, Survey
+from unhiss.report.verdict import verdict_on
 
 _LAYOUTS = {1: " mono", 2: " stereo"}
 _PEAK = 0.89  # leaves room for the codec's overshoot
@@ -21,8 +25,8 @@ class Figure:
     meaning: str
 
 
-def present(name: str, survey: Survey) -> dict[str, object]:
-    """All that the page shows of one recording."""
+def present(name: str, survey: Survey, steps: Sequence[str] = ()) -> dict[str, object]:
+    """All that the page shows of one recording. `steps` are sentences on what else was done."""
     findings, talkers = survey.finish(), survey.talkers
     passages, trend = findings.passages, findings.trend
     results = [f"Talker {number + 1}" for number in range(talkers)] or ["Cleaned"]
@@ -38,12 +42,17 @@ def present(name: str, survey: Survey) -> dict[str, object]:
         return {
             "start": passage.start,
             "seconds": seconds,
+            "reason": passage.reason,
             "chart": charts.snr_chart(trend, passage.start, seconds),
             "sounds": [media.encoded_sound(track, rate) for track in tracks],
             "pictures": [media.picture(media.spectrogram(track, rate), top_db) for track in tracks],
         }
 
+    kept = tuple((a, min(b, survey.seconds)) for a, b in survey.keep if a < survey.seconds)
+    steps = [*[f"Nothing was taken out of {spans(kept)}."] * bool(kept), *steps]
     return {
+        "verdict": None if talkers else verdict_on(findings, _changes(findings)[0], steps),
+        "marks": {"lost": findings.audited.lost if findings.audited else (), "kept": kept},
         "name": name,
         "seconds": survey.seconds,
         "format": f"{survey.rate / 1000:g} kHz{'' if talkers else layout}",
@@ -63,25 +72,35 @@ def _tracks(passage: Passage) -> Floats:
 
 
 def _figures(findings: Findings, results: list[str]) -> list[Figure]:
-    trend, snr = findings.trend, findings.snr
-    power = findings.power[:, findings.power[0] > 0]  # digital silence is no pause
-    if trend is None or not power.size:
+    trend, audited = findings.trend, findings.audited
+    if trend is None or not findings.power.size or not findings.power[0].any():
         return []
-    if snr is None:
+    if audited is None or audited.snr_before_db is None:
         snr_db = charts.ratio_db(trend.wanted.sum(axis=1), trend.unwanted.sum(axis=1))
         return [
             Figure(name, _signed(decibels, "-"), "SNR in the original, against all else")
             for name, decibels in zip(results, snr_db, strict=True)
         ]
-    change_db = charts.ratio_db(power[1], power[0])[np.argsort(power[1])]
-    tenth = len(change_db) // 10 + 1
-    pauses, speech = np.median(change_db[:tenth]), np.median(change_db[-tenth:])
-    interval = f"estimated, likely {_signed(snr.low, '-')} to {_signed(snr.high, '-')}"
+    pauses, speech = _changes(findings)
     return [
-        Figure("Original SNR", _signed(snr.db, "-"), interval),
+        Figure(
+            "Original SNR", _signed(audited.snr_before_db, "-"), "estimated from what was removed"
+        ),
         Figure("Background", _signed(pauses, "+"), "change in the quietest moments"),
         Figure("Speech", _signed(speech, "+"), "change in the loudest moments"),
     ]
+
+
+def _changes(findings: Findings) -> tuple[float, float]:
+    """In decibels, where the result is quietest and where it is loudest."""
+    power = findings.power[:, findings.power[0] > 0]  # digital silence is no pause
+    if not power.size:
+        return 0, 0
+    is_changed = power[0] != power[1]  # nor is a stretch that was kept
+    power = power[:, is_changed] if is_changed.any() else power
+    change_db = charts.ratio_db(power[1], power[0])[np.argsort(power[1])]
+    tenth = len(change_db) // 10 + 1
+    return float(np.median(change_db[:tenth])), float(np.median(change_db[-tenth:]))
 
 
 def _signed(decibels: float, sign: str) -> str:

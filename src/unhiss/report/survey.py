@@ -1,33 +1,26 @@
 """What a report keeps of a recording as it streams past, however long it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unhiss import audio
 from unhiss.dsp.samples import Floats
-from unhiss.errors import AudioError
-from unhiss.snr.estimate import SnrEstimate
-from unhiss.snr.meter import SnrMeter
+from unhiss.production import audit
+from unhiss.production.audit import Audit, Audited
+from unhiss.production.keeping import Stretches
+from unhiss.report import choosing
+from unhiss.report.choosing import PASSAGE_SECONDS, Highest, Passage
 
 Powers = NDArray[np.float64]
 
 MAX_PASSAGES = 6
-PASSAGE_SECONDS = 10
 _CELLS_PER_SECOND = 10
 _MAX_CELLS = 2**16
 _MAX_RATE = 48_000
 _CLEAR_LEAD = 1.25  # with less, the passages would drift to wherever the noise is least
-
-
-@dataclass(frozen=True)
-class Passage:
-    """`sounds` is `(1 + results, samples, channels)`, with the original first."""
-
-    start: float
-    sounds: Floats
-    activity: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -45,23 +38,33 @@ class Findings:
 
     passages: list[Passage]
     power: Powers
+    is_whole: bool
     trend: Trend | None = None
-    snr: SnrEstimate | None = None
+    audited: Audited | None = None
 
 
 class Survey:
     """A few passages to hear, and the power of evenly spaced cells of time.
 
     Whenever either list is full, it is halved and covers twice the time from then on.
-    The results are one enhanced sound, or as many `talkers`.
+    The results are one enhanced sound, with the stretches to `keep`, or as many `talkers`.
     """
 
     def __init__(
-        self, rate: int, channels: int, *, talkers: int = 0, passages: int = MAX_PASSAGES
+        self,
+        rate: int,
+        channels: int,
+        *,
+        talkers: int = 0,
+        passages: int = MAX_PASSAGES,
+        keep: Stretches = (),
     ) -> None:
         self.rate, self.passage_rate = rate, min(rate, _MAX_RATE)
         self.channels, self.talkers, self.samples = channels, talkers, 0
-        self._meter = None if talkers else SnrMeter(rate, channels)
+        self.keep, self._audit = keep, None if talkers else Audit(rate, channels, keep)
+        self._drowned = Highest(attrgetter("drowning"), min(passages, 2))
+        self._most_removed = Highest(attrgetter("removed"), min(passages, 2))
+        self._findings: Findings | None = None
         self._room, self._passages_per_span = passages, 1
         self._best_in_span: dict[int, Passage] = {}
         self._cells: list[Powers] = []
@@ -80,8 +83,8 @@ class Survey:
     def add(self, original: Floats, *results: Floats) -> None:
         """The next `(samples, channels)` of the original, and the same of each result."""
         size = PASSAGE_SECONDS * self.rate
-        if self._meter:
-            self._meter.add(original)
+        if self._audit:
+            self._audit.add(original, results[0])
         for start in range(0, len(original), size):
             sounds = np.stack([sound[start : start + size] for sound in (original, *results)])
             self._held.append(sounds if self.channels <= 2 else sounds.mean(2, keepdims=True))
@@ -90,6 +93,14 @@ class Survey:
                 self._take(size)
 
     def finish(self) -> Findings:
+        """It then lets go of all else, and so is light to send between processes."""
+        if not self._findings:
+            self._findings = self._find()
+            self._best_in_span, self._cells, self._held, self._audit = {}, [], [], None
+            self._drowned.passages = self._most_removed.passages = []
+        return self._findings
+
+    def _find(self) -> Findings:
         if self.samples > self._taken:
             self._take(self.samples - self._taken)
         passages = [each for each in self._best_in_span.values() if each.sounds.size]
@@ -98,17 +109,19 @@ class Survey:
         elif len(passages) > 1 and self.seconds - passages[-1].start < PASSAGE_SECONDS:
             passages.pop()
         power, rest = np.concatenate(self._cells, axis=2) if passages else np.zeros((2, 2, 0))
-        if not self._meter:
+        if not self._audit:
             times = (np.arange(power.shape[1]) * self._cell_stride + 0.5) / _CELLS_PER_SECOND
-            return Findings(passages, power, Trend(times, power[1:], rest[1:]))
-        try:
-            snr = self._meter.finish()
-        except AudioError:  # too short, or silent
-            return Findings(passages, power)
-        assert snr.timeline
-        times, speech, noise = snr.timeline
-        trend = Trend(times, 10 ** (speech[None] / 10), 10 ** (noise[None] / 10))
-        return Findings(passages, power, trend, snr)
+            passages = passages if self.is_whole else choosing.of_talkers(passages)
+            return Findings(passages, power, self.is_whole, Trend(times, power[1:], rest[1:]))
+        audited, trend = self._audit.finish(), None
+        if not self.is_whole:
+            worst = self._drowned.passages, self._most_removed.passages
+            passages = choosing.worst_first(*worst, passages, audited.lost, self._room)
+        if audited.snr_before_db is not None:
+            speech, noise, _ = audit.speech_and_noise(self._audit.power())
+            times = (np.arange(len(speech)) + 0.5) * self._audit.cell_seconds
+            trend = Trend(times, speech[None], noise[None])
+        return Findings(passages, power, self.is_whole, trend, audited)
 
     def _take(self, count: int) -> None:
         held = np.concatenate(self._held, axis=1)
@@ -117,8 +130,19 @@ class Survey:
         self._keep_cells(cells)
         # A low power of the level rewards talking for long, not loudly; the least, every talker.
         activity = float((cells[0, 1:] ** 0.25).sum(axis=1).min())
-        self._keep_if_best(Passage(self._taken / self.rate, sounds, activity))
+        passage = Passage(self._taken / self.rate, self._to_keep(sounds), activity)
+        if self._audit and count >= self.rate:
+            drowning = audit.drowning(sounds[0], sounds[1], self.rate)
+            passage = replace(passage, removed=float(cells[1, 1].sum()), drowning=drowning)
+            self._drowned.offer(passage)
+            self._most_removed.offer(passage)
+        self._keep_if_best(passage)
         self._taken += count
+
+    def _to_keep(self, sounds: Floats) -> Floats:
+        if self.rate == self.passage_rate:
+            return sounds.copy()  # or it would hold on to the sound after it
+        return np.stack([audio.resample(s, self.rate, self.passage_rate) for s in sounds])
 
     def _keep_cells(self, cells: Powers) -> None:
         first = -self._cell_count % self._cell_stride
@@ -139,9 +163,6 @@ class Survey:
             rival = best.get(span(passage))
             if not rival or passage.activity > _CLEAR_LEAD * rival.activity:
                 best[span(passage)] = passage
-        if best[span(newest)] is newest and self.rate != self.passage_rate:
-            sounds = [audio.resample(s, self.rate, self.passage_rate) for s in newest.sounds]
-            best[span(newest)] = Passage(newest.start, np.stack(sounds), newest.activity)
         self._best_in_span = best
 
 

@@ -57,7 +57,7 @@ class Trial(Job):
         mixture, variant = self.mixture, self.variant
         clean, output, rate = mixture.load()
         if variant.method:
-            output = enhance(output, rate, method=variant.method)
+            output = enhance(output, rate, method=variant.method, dehum=False)
         scores = score(
             clean,
             output,

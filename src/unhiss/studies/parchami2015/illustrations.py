@@ -103,7 +103,10 @@ class Example:
 
         def draw(canvas: Canvas) -> None:
             signals = {"noisy": self.noisy, "clean": self.clean}
-            signals |= {n: enhance(self.noisy, self.rate, method=self.methods[n]) for n in names}
+            signals |= {
+                n: enhance(self.noisy, self.rate, method=self.methods[n], dehum=False)
+                for n in names
+            }
             levels = {name: self._levels_db(signal) for name, signal in signals.items()}
             panels = canvas.subplots(rows, 2, sharex=True, sharey=True)
             for axes, (name, level) in zip(panels.flat, levels.items(), strict=True):

@@ -1,0 +1,1 @@
+"""What a recording needs beside denoising: repairs before it, and levels and a check after it."""
