@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyroomacoustics as acoustics
+from scipy.optimize import linear_sum_assignment
 
 import unhiss
 from benchmarks import scenes
@@ -23,14 +24,15 @@ TARGET_RT60S = (0.2, 0.3, 0.4)
 OTHER_RT60S = (0.1, 0.6)
 
 
-def peer(algorithm: str, size: int, mixture: Floats) -> Floats:
+def peer(algorithm: str, size: int, mixture: Floats, talkers: int = 2) -> Floats:
     """30 iterations, on Hann frames that overlap by half."""
-    np.random.seed(0)  # noqa: NPY002, for ILRMA's start
+    np.random.seed(0)  # noqa: NPY002, for the start of ILRMA and FastMNMF2
     stft, hop, window = acoustics.transform.stft, size // 2, acoustics.hann(size)
     padded = np.pad(mixture / mixture.std(), ((0, size), (0, 0))).astype(float)
-    spectra = getattr(acoustics.bss, algorithm)(stft.analysis(padded, size, hop, window), n_iter=30)
-    talkers = stft.synthesis(spectra, size, hop, stft.compute_synthesis_window(window, hop))
-    return talkers[size - hop :][: len(mixture)]
+    spectra = stft.analysis(padded, size, hop, window)
+    spectra = getattr(acoustics.bss, algorithm)(spectra, n_src=talkers, n_iter=30)
+    found = stft.synthesis(spectra, size, hop, stft.compute_synthesis_window(window, hop))
+    return found[size - hop :][: len(mixture)]
 
 
 PEERS = {
@@ -46,10 +48,21 @@ def noisy(images: Floats, snr: float) -> Floats:
 
 
 def gain(separate: Separate, images: Floats, snr: float) -> float:
-    """In SDR over the first microphone: the mean of both talkers, under the better pairing."""
-    mixture, references = noisy(images, snr), images[..., 0]
-    found = separate(mixture).T
-    after = max(np.mean(list(map(sdr, references, order))) for order in (found, found[::-1]))
+    mixture = noisy(images, snr)
+    return sdr_gain(images, mixture, separate(mixture))
+
+
+def sdr_gain(images: Floats, mixture: Floats, found: Floats) -> float:
+    """Over the first microphone: the mean of all talkers, under the best pairing.
+
+    A wrong count is paid for: an extra output is thrown away, and a missing one is a copy.
+    """
+    references, outputs = (
+        images[..., 0],
+        np.resize(found.T, (max(len(images), found.shape[1]), len(found))),
+    )
+    scores = np.array([[sdr(reference, output) for output in outputs] for reference in references])
+    after = scores[linear_sum_assignment(scores, maximize=True)].mean()
     return float(after - np.mean([sdr(reference, mixture[:, 0]) for reference in references]))
 
 
@@ -77,7 +90,7 @@ def print_gains(systems: dict[str, Separate], data: Path, cache: Path | None) ->
         header = [f"SDR gain at {snr} dB", "all", *sets, *others]
         header += [f"{100 * spacing:g} cm" for spacing in scenes.SPACINGS]
         print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
-        for name, separate in (systems | PEERS).items():
+        for name, separate in systems.items():
             gains = known.get(f"{name} at {snr}") or {
                 key: [gain(separate, images, snr) for images in group]
                 for key, group in (sets if name in PEERS else sets | others).items()
@@ -96,6 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.separation", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds eval/")
     parser.add_argument("methods", nargs="*", default=["auto"])
+    parser.add_argument("--no-peers", action="store_true", help="leave pyroomacoustics out")
     parser.add_argument("--only", choices=["quality", "speed"], help="print one kind of table")
     parser.add_argument("--cache", type=Path, help="a file that keeps the peer's gains")
     arguments = parser.parse_args()
@@ -103,11 +117,13 @@ def main() -> None:
         name: functools.partial(unhiss.separate, rate=scenes.RATE, method=name)
         for name in arguments.methods
     }
+    peers: dict[str, Separate] = {} if arguments.no_peers else {**PEERS}
     if arguments.only != "speed":
-        print_gains(systems, arguments.data, arguments.cache)
+        print_gains(systems | peers, arguments.data, arguments.cache)
     if arguments.only != "quality":
         mixtures = [noisy(images, 35) for images in scenes.office(arguments.data)]
-        systems |= {name: PEERS[name] for name in ("auxiva 4096", "auxiva 8192", "ilrma 4096")}
+        timed = ("auxiva 4096", "auxiva 8192", "ilrma 4096")
+        systems |= {name: one for name, one in peers.items() if name in timed}
         print("\n| | Times real time |\n|---|---|")
         for name, speed in speeds(systems, mixtures).items():
             print(f"| {name} | {speed:.0f} |")

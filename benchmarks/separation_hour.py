@@ -36,10 +36,10 @@ with tempfile.TemporaryDirectory() as name:
     _, status, usage = os.wait4(command.pid, 0)
     command.returncode = os.waitstatus_to_exitcode(status)
     with Reader(meeting.with_suffix(".talker1.wav")) as reader:
-        minutes = cut((block.T for block in reader.blocks()), MINUTE)
+        minutes = cut(reader.blocks(), MINUTE)
         # How much of each talker the first output holds: ideally 1 and 0.
         references = images[..., 0] / np.sum(images[..., 0] ** 2, axis=1, keepdims=True)
-        shares = np.array([references @ minute[0] for minute in minutes])
+        shares = np.array([references @ minute[:, 0] for minute in minutes])
 
 print(f"Peak memory: {usage.ru_maxrss / 1024:.0f} MB")
 print(f"Times real time: {3600 / (usage.ru_utime + usage.ru_stime):.0f}")

@@ -6,7 +6,13 @@ from signals import RATE, speech, white
 
 from unhiss.measures import score_separation
 
-PLACES = (1.0, -0.8, 0.1)  # from one end of the line of microphones, 1, to the other, -1
+PLACES = (
+    1.0,
+    -0.8,
+    0.1,
+    -0.35,
+    0.55,
+)  # from one end of the line of microphones, 1, to the other, -1
 
 
 def voices(seconds, rate=RATE, count=2):
@@ -33,6 +39,18 @@ def scene(seconds=6, rate=RATE, microphones=2, talkers=2, snr_db=35, rt60=0.15):
         for n, voice in enumerate(voices(seconds, rate, talkers))
     ]
     return mixed(images, snr_db)
+
+
+def meeting(order, seconds=3, rate=RATE, microphones=2, snr_db=25, places=PLACES):
+    """Those in `order` speak for so many `seconds` each: the mixture, the talkers and the turns."""
+    sources, size = voices(seconds * len(order), rate, 3), seconds * rate
+    speaker = np.repeat(order, size)
+    images = [
+        heard(sources[n % 3] * (speaker == n), places[n], rate, microphones, seed=n)
+        for n in range(max(order) + 1)
+    ]
+    turns = [(talker, n * seconds, (n + 1) * seconds) for n, talker in enumerate(order)]
+    return *mixed(images, snr_db), turns
 
 
 def mixed(images, snr_db=35):

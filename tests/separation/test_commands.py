@@ -2,16 +2,18 @@
 
 import io
 import json
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from cli.conftest import unhiss  # noqa: F401
-from separation.rooms import scene, snr
+from separation.rooms import meeting, scene, snr
 from signals import RATE
 
-from unhiss import read, separate, write
+from unhiss import read, separate, separate_file, write
+from unhiss.separation import find_turns
 
 MIXTURE, TALKERS = scene(4)
 NAMES = ["talkers/meeting.talker1.wav", "talkers/meeting.talker2.wav"]
@@ -30,6 +32,31 @@ def test_a_file_gives_what_an_array_does(run):
     assert np.array_equal(np.c_[read(NAMES[0])[0], read(NAMES[1])[0]], separate(MIXTURE, RATE))
 
 
+def test_the_rttm_file_holds_the_turns_that_python_gives(run):
+    mixture, name = meeting([0, 1, 2])[0], 'my "café"\n1.wav' if os.name == "posix" else "a b.wav"
+    write(name, mixture, RATE)
+    assert "found 3 talkers" in run("separate", name, "-o", "new", "--rttm", "new/a.rttm").err
+    turns = find_turns(separate(mixture, RATE), RATE)
+    assert separate_file(name, "again").turns == turns
+    lines = Path("new/a.rttm").read_text("utf-8").splitlines()
+    assert len(lines) >= 3
+    for line, (talker, start, stop) in zip(lines, turns, strict=True):
+        kind, recording, channel, onset, duration, *rest = line.split()
+        assert (kind, channel) == ("SPEAKER", "1")
+        assert recording in ("my__café__1", "a_b")
+        assert (float(onset), float(duration)) == pytest.approx((start, stop - start))
+        assert rest == ["<NA>", "<NA>", f"talker{talker + 1}", "<NA>", "<NA>"]
+
+
+def test_too_few_sources_and_outputs_left_from_before_are_pointed_out(run):
+    run("separate", "meeting.wav")
+    ran = run("separate", "meeting.wav", "--sources", "1", "--overwrite")
+    assert ran.out == "meeting.talker1.wav\n"
+    assert "2 talkers were found but 1 asked for" in ran.err
+    assert "meeting.talker2.wav: is not from this run" in ran.err
+
+
+@pytest.mark.filterwarnings("ignore::unhiss.separation.TalkersWarning")
 def test_options_and_a_pipe(run, monkeypatch):
     piped = io.BytesIO(Path("meeting.wav").read_bytes())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
@@ -54,18 +81,21 @@ def test_nothing_is_replaced_unasked(run):
 
 def test_a_channel_that_is_left_out_is_named(run):
     write("three.wav", np.c_[np.zeros(len(MIXTURE)), MIXTURE], RATE)
-    ran = run("separate", "three.wav")
-    assert (ran.status, ran.err) == (0, "three.wav: channel 1 is silent, so it was left out\n")
+    ran, note = run("separate", "three.wav"), "three.wav: channel 1 is silent, so it was left out\n"
+    assert (ran.status, ran.err) == (0, "three.wav: found 2 talkers\n" + note)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["mono.wav"], "mono.wav: 2 talkers need 2 microphones"),
-        (["twins.wav"], "twins.wav: 2 talkers need 2 different microphones, but channel 2"),
+        (["mono.wav"], "mono.wav: talkers are told apart by two microphones or more"),
+        (["twins.wav"], "but channel 2 is a copy of channel 1"),
         (["cut.wav"], "cut.wav: "),
         (["missing.wav"], "missing.wav: "),
         (["meeting.wav", "-o", "mono.wav"], "mono.wav: is a file"),
+        (["meeting.wav", "--rttm", "mono.wav", "--overwrite"], "may be a recording"),
+        (["meeting.wav", "--rttm", "no/a.rttm"], "a.rttm: cannot be written"),
+        (["cut.wav", "--rttm", "a.rttm"], "cut.wav: "),
         (["meeting.wav", "--format", "txt"], "names no format"),
         (["meeting.wav", "--denoise", "afterr"], "did you mean 'after'"),
     ],

@@ -14,9 +14,13 @@ from unhiss.separation import (
     NaturalGradient,
     Pairwise,
     StudentT,
+    hermitian,
+    mixture,
+    spatial_wiener,
     wiener,
 )
 from unhiss.separation import spectra as sums
+from unhiss.separation.beamformer import beam
 from unhiss.separation.demixer import Demixer
 from unhiss.separation.framing import Framing
 from unhiss.separation.noise import noise_covariance
@@ -38,7 +42,7 @@ def random_covariances(bins, size):
 
 
 def demixer_for(talkers=2, noise=None):
-    samples = scene(2, microphones=talkers, talkers=talkers)[0].T.copy()
+    samples = scene(2, microphones=talkers, talkers=talkers)[0]
     return Demixer(samples / samples.std(), Framing(16_000, 64), talkers, noise=noise)
 
 
@@ -47,14 +51,14 @@ def demixer_for(talkers=2, noise=None):
     "framing", [Framing(8000, 80), Framing(8000, 45, 3, "hann"), Framing(8000, 32, 4, "hamming", 2)]
 )
 def test_the_transform_inverts(framing, length):
-    samples = rng.standard_normal((3, length), np.float32)
+    samples = rng.standard_normal((length, 3), np.float32)
     assert np.allclose(framing.synthesise(framing.analyse(samples), length), samples, atol=1e-5)
 
 
 def test_the_transform_matches_a_plain_one():
-    samples = rng.standard_normal((1, 640), np.float32)
+    samples = rng.standard_normal((640, 1), np.float32)
     window = scipy.signal.windows.cosine(128)
-    plain = np.fft.rfft(samples[0, 128:256] * window / np.linalg.norm(window))
+    plain = np.fft.rfft(samples[128:256, 0] * window / np.linalg.norm(window))
     assert np.allclose(as_complex(Framing(8000, 64).analyse(samples))[:, 0, 3], plain, atol=1e-5)
 
 
@@ -168,9 +172,66 @@ def test_hybrid_takes_ggd_in_the_strong_bins():
 
 
 def test_noise_is_measured_between_words_and_past_a_mute():
-    mixture, _ = scene(snr_db=100)
+    talkers, _ = scene(snr_db=100)
     mixing = 0.02 * np.array([[1, 0], [0.6, 0.8]], np.float32)
-    samples = mixture.T + mixing @ rng.standard_normal(mixture.T.shape, np.float32)
-    spectra = Framing(16_000, 256).analyse(np.pad(samples, ((0, 0), (40_000, 0))))
+    samples = talkers.T + mixing @ rng.standard_normal(talkers.T.shape, np.float32)
+    spectra = Framing(16_000, 256).analyse(np.pad(samples.T, ((40_000, 0), (0, 0))))
     noise = noise_covariance(spectra, sums.power_of(spectra).sum(axis=1, keepdims=True), 64)
     np.testing.assert_allclose(noise[50:].mean(axis=0), mixing @ mixing.T, rtol=0.3)
+
+
+def random_places(talkers, size, bins=9):
+    return mixture.normalised(
+        random_covariances(bins * talkers, size).reshape(bins, -1, size, size)
+    )
+
+
+def test_packed_outer_products():
+    spectra = random_spectra(channels=3)
+    packed = hermitian.outer_products(spectra).reshape(9, 3, 3, -1).transpose(0, 3, 1, 2)
+    x = as_complex(spectra)
+    assert np.allclose(hermitian.unpack(packed), np.einsum("kit,kjt->ktij", x, x.conj()), atol=1e-5)
+
+
+@pytest.mark.parametrize(("talkers", "size"), [(1, 2), (4, 2), (3, 5), (8, 8)])
+def test_the_mixtures_expectation(talkers, size):
+    spectra, places = random_spectra(channels=size), random_places(talkers, size)
+    trust, weights = rng.random((9, 37), np.float32), rng.random((3, talkers, 37), np.float32)
+    x = as_complex(spectra)
+    q = np.einsum("kit,knij,kjt->knt", x.conj(), np.linalg.inv(places), x).real
+    posterior = np.repeat(weights, 3, axis=0) / (np.linalg.det(places).real[..., None] * q**size)
+    posterior /= posterior.sum(axis=1, keepdims=True)
+    trusted = trust[:, None] * posterior
+
+    found = mixture.expect(spectra, trust, places, weights, 3)
+    assert np.allclose(found.counts, trusted.reshape(3, 3, talkers, -1).sum(axis=1), atol=1e-3)
+    assert np.allclose(found.variance, posterior * q / size, rtol=1e-2, atol=1e-4)
+    scatter = size * np.einsum("knt,kit,kjt->knij", trusted / q, x, x.conj())
+    assert np.allclose(found.scatter, scatter, atol=1e-2)
+
+
+@pytest.mark.parametrize(("talkers", "size"), [(1, 2), (4, 2), (3, 5), (8, 8)])
+def test_the_spatial_wiener_filter(talkers, size):
+    spectra, places = random_spectra(channels=size), random_places(talkers, size)
+    start, x = rng.random((9, talkers, 37), np.float32) + 0.01, as_complex(spectra)
+    variance, costs = start.astype(float), []
+    for step in range(3):
+        inverse = np.linalg.inv(np.einsum("knt,knij->ktij", variance, places))
+        u = np.einsum("ktij,kjt->kit", inverse, x)
+        costs.append(np.vdot(x, u).real - np.log(np.linalg.det(inverse).real).sum())
+        if step < 2:
+            heard = np.einsum("kit,knij,kjt->knt", u.conj(), places, u).real
+            variance *= np.sqrt(heard / np.einsum("knij,ktji->knt", places, inverse).real)
+    assert costs == sorted(costs, reverse=True)
+
+    first = np.broadcast_to(np.eye(size, dtype=complex)[0], places.shape[:3])
+    found = as_complex(spatial_wiener.talkers_in(spectra, places, start, first, 2))
+    assert np.allclose(found, variance * (places[:, :, 0] @ u), atol=5e-3)
+    assert np.allclose(found.sum(axis=1), x[:, 0], atol=5e-3)
+
+
+def test_the_beam_for_a_talker_with_no_echo_is_mvdr():
+    noise, steering = random_covariances(9, 4), rng.standard_normal((9, 4, 1, 2)) @ [1, 1j]
+    solved = sums.adjoint(np.linalg.solve(noise, steering))
+    mvdr = steering[:, :1] * solved / (solved @ steering)
+    assert np.allclose(beam(noise + 5 * steering @ sums.adjoint(steering), noise), mvdr, atol=1e-2)

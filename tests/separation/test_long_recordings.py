@@ -4,11 +4,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from separation.rooms import heard, mixed, scene, sdr, snr, voices
+from separation.rooms import heard, meeting, mixed, scene, sdr, snr, voices
 
 from unhiss import separate
-from unhiss.dsp.samples import joined
-from unhiss.separation import blocks
+from unhiss.separation import blocks, excerpts
 from unhiss.separation.pipeline import Pipeline
 
 RATE = 8000
@@ -30,44 +29,56 @@ def test_talkers_keep_their_outputs_through_long_turns(method):
         assert snr(wanted, found) > 10
 
 
+def test_a_talker_who_first_speaks_at_the_end_gets_an_output():
+    mixture, talkers, _ = meeting([0, 1, 0, 0, 1, 2] * 10 + [3, 0], 4, RATE)
+    separated = separate(mixture, RATE, denoise=None)
+    assert separated.shape == talkers.shape
+    for talker in talkers.T:
+        assert max(snr(talker, output) for output in separated.T) > 12
+
+
+@pytest.mark.filterwarnings("ignore::unhiss.separation.TalkersWarning")
 def test_a_talker_who_moves_is_followed():
     first, second = voices(192, RATE)
     moved = np.arange(len(first)) > 120 * RATE
     moving = heard(second * ~moved, -0.8, RATE, seed=1) + heard(second * moved, -0.4, RATE, seed=2)
     mixture, talkers = mixed([heard(1.3 * first, 1, RATE), moving])
-    separated = separate(mixture, RATE, denoise=None)
+    separated = separate(mixture, RATE, sources=2, denoise=None)
     for part in (slice(0, 118 * RATE), slice(122 * RATE, None)):
         assert snr(talkers[part], separated[part]) > 12
 
 
 def test_memory_does_not_grow_with_length():
-    minute = np.ascontiguousarray(scene(60, 4000)[0].T)
+    minute = scene(60, 4000)[0]
 
-    def peak(minutes):
-        pipeline = Pipeline(4000, 2, 2, "auto", None, False)
+    def peaks(minutes):
         tracemalloc.start()
-        length = sum(block.shape[1] for block in pipeline.run(lambda: [minute] * minutes))
-        most = tracemalloc.get_traced_memory()[1]
+        excerpts.varied(blocks.cut([minute] * minutes, 6000), 4000)
+        choosing = tracemalloc.get_traced_memory()[1]
+        pipeline = Pipeline(lambda: [minute] * minutes, 4000, 2, sources=2, denoise=None)
+        tracemalloc.reset_peak()
+        assert sum(map(len, pipeline.run())) == minutes * len(minute)
+        separating = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert length == minutes * minute.shape[1]
-        return most
+        return np.array([choosing, separating])
 
-    assert peak(10) < 1.1 * peak(3)
+    assert (peaks(9) < 1.1 * peaks(3)).all()
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_cutting_and_fading_restore_any_stream(seed):
+def test_cutting_keeps_any_stream(seed):
     rng = np.random.default_rng(seed)
-    samples = rng.standard_normal((2, rng.integers(1, 900)), np.float32)
-    parts = np.split(samples, np.sort(rng.integers(0, samples.shape[1], 5)), axis=1)
-    restored = joined(blocks.cross_faded(blocks.cut(parts, 100, 12), 12))
-    assert np.array_equal(restored, samples)
+    samples = rng.standard_normal((rng.integers(1, 900), 2), np.float32)
+    pieces = list(blocks.cut(np.split(samples, np.sort(rng.integers(0, len(samples), 5))), 100))
+    assert np.array_equal(np.concatenate(pieces), samples)
+    assert {len(piece) for piece in pieces[:-1]} <= {100}
+    assert len(pieces[-1]) < 150
 
 
 def test_excerpts_come_from_all_through_and_skip_silence():
-    pieces = (np.array([[0, n * (n >= 500)]]) for n in range(1500))
-    kept = [piece.max() for piece in blocks.spread(pieces, 32)]
-    assert len(kept) == 32
+    pieces, length = blocks.spread((np.c_[[0, n * (n >= 500)]] for n in range(1500)), 32)
+    kept = [piece.max() for piece in pieces]
+    assert (len(kept), length) == (32, 3000)
     assert min(kept) >= 500
     assert np.diff([500, *kept, 1500]).max() < 70
 

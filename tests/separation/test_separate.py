@@ -10,7 +10,16 @@ from separation.rooms import heard, mixed, scene, sdr, snr, voices
 from signals import RATE, level_db, white
 
 from unhiss import UnhissError, separate
-from unhiss.separation import Hybrid, Iva, Laplace, Separator, Wpe, multistage, threads
+from unhiss.separation import (
+    Hybrid,
+    Iva,
+    Laplace,
+    Separator,
+    TalkersWarning,
+    Wpe,
+    multistage,
+    threads,
+)
 from unhiss.separation.method import CATALOGUE
 from unhiss.separation.priors import Prior
 
@@ -64,9 +73,9 @@ def test_other_rates(rate):
     assert sdr(TALKERS, soxr.resample(separate(mixture, rate), rate, RATE)) > 12
 
 
-def test_three_talkers():
+def test_three_talkers_at_once():
     mixture, talkers = scene(microphones=3, talkers=3)
-    assert sdr(talkers, separate(mixture, RATE, sources=3)) > sdr(talkers, mixture) + 12
+    assert sdr(talkers, separate(mixture, RATE)) > sdr(talkers, mixture) + 12
 
 
 def test_twelve_microphones_do_better_than_two():
@@ -83,7 +92,8 @@ def test_spare_microphones_cancel_a_fan():
 
 
 def test_one_source_is_the_loudest_talker():
-    assert np.array_equal(separate(MIXTURE, RATE, sources=1), separate(MIXTURE, RATE)[:, :1])
+    with pytest.warns(TalkersWarning, match="only the loudest"):
+        assert np.array_equal(separate(MIXTURE, RATE, sources=1), separate(MIXTURE, RATE)[:, :1])
     alone = separate(MIXTURE[:, 0], RATE, sources=1, denoise=None)
     assert np.array_equal(alone, MIXTURE[:, :1])
 
@@ -91,7 +101,7 @@ def test_one_source_is_the_loudest_talker():
 def test_dereverberation_takes_out_late_echo():
     voice = voices(6)[0]
     wet, dry = heard(voice, 0.5, rt60=0.6), np.roll(voice, round(0.006 * RATE))[:, None]
-    assert sdr(dry, Wpe().apply(wet.T.copy(), RATE)[:1].T) > sdr(dry, wet[:, :1]) + 2
+    assert sdr(dry, Wpe().apply(wet, RATE)[:, :1]) > sdr(dry, wet[:, :1]) + 2
     assert sdr(TALKERS, separate(MIXTURE, RATE, dereverb=True)) > 8
 
 
@@ -111,10 +121,12 @@ def test_the_callers_layout_and_type_come_back():
 @pytest.mark.parametrize("method", ["auto", "hybrid", "ilrma"])
 @pytest.mark.parametrize("length", [0, 1, 100, 900, 5001])
 def test_short_and_silent_recordings(method, length):
-    separated = separate(MIXTURE[20_000 : 20_000 + length], RATE, method=method)
+    sound = MIXTURE[20_000 : 20_000 + length]
+    separated = separate(sound, RATE, sources=2, method=method)
     assert separated.shape == (length, 2)
     assert np.isfinite(separated).all()
-    assert not separate(np.zeros((length, 2)), RATE, method=method).any()
+    assert separate(sound, RATE, method=method).shape in [(length, 1), (length, 2)]
+    assert np.array_equal(separate(0 * sound, RATE, method=method), np.zeros((length, 1)))
 
 
 def awkward_recordings():
@@ -130,13 +142,14 @@ def awkward_recordings():
 @pytest.mark.parametrize("method", [*CATALOGUE, multistage(Hybrid())])
 def test_awkward_recordings_give_bounded_output(method):
     for recording in awkward_recordings():
-        separated = separate(recording, RATE, method=method, denoise=None)
+        separated = separate(recording, RATE, sources=2, method=method, denoise=None)
         assert level_db(separated) < level_db(recording) + 6
 
 
-def test_one_talker_comes_out_first():
-    mixture, talker = mixed([heard(voices(6)[0], 0.5)])
-    assert snr(talker[:, 0], separate(mixture, RATE)[:, 0]) > 10
+@pytest.mark.parametrize("sources", [None, 1, 8])
+def test_awkward_recordings_give_bounded_output_for_any_count(sources):
+    for recording in awkward_recordings():
+        assert level_db(separate(recording, RATE, sources=sources)) < level_db(recording) + 6
 
 
 def test_digital_silence_does_no_harm():
@@ -170,7 +183,7 @@ def test_a_quiet_microphone_is_still_used():
     ("audio", "options", "message"),
     [
         (MIXTURE[:, 0], {}, "only one channel"),
-        (MIXTURE, {"sources": 3}, "3 talkers need 3 microphones"),
+        (MIXTURE, {"sources": 3, "method": "gauss"}, "each of 3 talkers.*use the method auto"),
         (MIXTURE, {"sources": 0}, "sources must be from 1"),
         (MIXTURE, {"sources": 1.5}, "sources must be from 1"),
         (MIXTURE, {"method": "ilmra"}, "did you mean 'ilrma'"),

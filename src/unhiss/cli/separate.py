@@ -31,7 +31,9 @@ def separate(
         Path | None,
         typer.Option("--output", "-o", metavar="FOLDER", help="By default, that of the input."),
     ] = None,
-    sources: Annotated[int, typer.Option(metavar="N", help="How many talk.")] = 2,
+    sources: Annotated[
+        int | None, typer.Option(metavar="N", help="How many talk. By default, they are counted.")
+    ] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="See unhiss methods.")] = "auto",
     denoise: Annotated[
         str, typer.Option(metavar="after|before|none", help="When to take the noise out.")
@@ -41,6 +43,9 @@ def separate(
         str, typer.Option("--format", metavar="EXTENSION", help="Such as flac or mp3.")
     ] = "wav",
     track: Track = None,
+    rttm: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write who spoke when, as RTTM.")
+    ] = None,
     report: reporting.Option = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -60,10 +65,13 @@ def separate(
             dereverb=dereverb,
             extension=extension,
             track=chosen,
+            rttm=rttm,
             overwrite=overwrite,
             progress=progress,
         )
         reporting.add_separated(shown, file, written.paths, chosen)
+    if sources is None:
+        say(f"{source}: found {written.found} talker{'s' * (written.found > 1)}")
     for note in written.notes:
         say(note)
     print(*map(printable, written.paths), sep="\n")

@@ -28,19 +28,18 @@ def add_separated(
         readers = [files.enter_context(audio.Reader(talker)) for talker in talkers]
         survey = Survey(readers[0].rate, 1, talkers=len(talkers))
         streams = [_channel(original, channel, survey.rate)]
-        streams += [(block.T for block in reader.blocks()) for reader in readers]
+        streams += [reader.blocks() for reader in readers]
         # A lossy format may pad the end.
         for pieces in zip(*(cut(stream, _PIECE_SAMPLES) for stream in streams), strict=False):
-            length = min(piece.shape[1] for piece in pieces)
-            survey.add(*(piece.T[:length] for piece in pieces))
+            length = min(map(len, pieces))
+            survey.add(*(piece[:length] for piece in pieces))
     report.facts.append(f"as heard at microphone {channel + 1} of {original.channels}")
     report.add(source.name, survey)
 
 
 def _first_usable_channel(source: Path, track: audio.Track) -> int:
     with audio.Reader(source, track=track) as reader:
-        blocks = (block.T for block in reader.blocks())
-        for piece in cut(blocks, _JUDGED_SAMPLES // reader.channels):
+        for piece in cut(reader.blocks(), _JUDGED_SAMPLES // reader.channels):
             if piece.size and (usable := Microphones.of(piece, reader.rate).channels):
                 return usable[0]
     return 0
@@ -49,5 +48,5 @@ def _first_usable_channel(source: Path, track: audio.Track) -> int:
 def _channel(reader: audio.Reader, channel: int, rate: int) -> Iterator[Floats]:
     resampler = soxr.ResampleStream(reader.rate, rate, 1)
     for block in reader.blocks():
-        yield resampler.resample_chunk(np.ascontiguousarray(block[:, channel]))[None]
-    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)[None]
+        yield resampler.resample_chunk(np.ascontiguousarray(block[:, channel]))[:, None]
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)[:, None]

@@ -1,5 +1,7 @@
 """Separating a recording that is held in memory."""
 
+import functools
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +16,10 @@ from unhiss.separation.wpe import Wpe
 _BLOCK_SAMPLES = 1 << 18
 
 
+class TalkersWarning(UserWarning):
+    """More people talk than were asked for."""
+
+
 def separate(
     audio: ArrayLike,
     rate: int,
@@ -25,26 +31,29 @@ def separate(
 ) -> Audio:
     """Each talker as the first microphone hears them: `(samples, sources)`, loudest first.
 
-    `audio` is `(samples, channels)` at `rate` hertz, with a microphone for each of `sources`
-    talkers (two by default), or more. The result has its length and dtype, and is transposed if
-    it is. `denoise` runs the method's enhancer `"after"` or `"before"` separating, or not at all.
-    `dereverb` first takes out late echo.
+    `audio` is `(samples, channels)` at `rate` hertz, from two microphones or more. The result has
+    its length and dtype, and is transposed if it is. The talkers are counted unless `sources`
+    gives their number; if it gives fewer than there are, a `TalkersWarning` says so. `denoise` runs
+    the method's enhancer `"after"` or `"before"` separating, or not at all. `dereverb` first takes
+    out late echo.
 
     >>> turns = np.arange(16_000) // 2000 % 2
     >>> talkers = np.random.default_rng(0).normal(size=(16_000, 2)) * np.c_[turns, 1 - turns]
-    >>> separate(talkers @ [[1.0, 0.5], [0.4, 1.0]], 16_000).shape
+    >>> separate(talkers @ [[1.0, 0.5], [0.4, 1.0]], 16_000, sources=2).shape
     (16000, 2)
     """
     samples, layout = as_samples(audio)
-    pipeline = Pipeline(rate, samples.shape[1], sources, method, denoise, dereverb)
+    recording = functools.partial(_blocks, samples)
+    pipeline = Pipeline(recording, rate, samples.shape[1], sources, method, denoise, dereverb)
+    if pipeline.surplus:
+        warnings.warn(TalkersWarning(pipeline.surplus), stacklevel=2)
+    outputs, done = np.empty((len(samples), pipeline.outputs), np.float32), 0
+    for block in pipeline.run():
+        outputs[done : done + len(block)] = block
+        done += len(block)
+    return replace(layout, flat=False).restore(outputs.take(pipeline.loudest(), axis=1))
 
-    def recording() -> Iterator[Floats]:
-        for start in range(0, len(samples), _BLOCK_SAMPLES):
-            yield samples[start : start + _BLOCK_SAMPLES].T
 
-    outputs, done = np.empty((pipeline.outputs, len(samples)), np.float32), 0
-    for block in pipeline.run(recording):
-        outputs[:, done : done + block.shape[1]] = block
-        done += block.shape[1]
-    talkers = np.stack([outputs[output] for output in pipeline.loudest()], axis=1)
-    return replace(layout, flat=False).restore(talkers)
+def _blocks(samples: Floats) -> Iterator[Floats]:
+    for start in range(0, len(samples), _BLOCK_SAMPLES):
+        yield samples[start : start + _BLOCK_SAMPLES]

@@ -1,45 +1,54 @@
-"""Cutting up and joining streams of `(channels, samples)`, in bounded memory."""
+"""Pieces of a stream of `(samples, channels)`, in bounded memory."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats, joined
+from unhiss.dsp.samples import Floats
 
 
-def cut(stream: Iterable[Floats], size: int, overlap: int = 0) -> Iterator[Floats]:
-    """Blocks `size` apart. The last takes in any rest of under half of that."""
+class Gathered:
+    """A processor that holds all of its input, and then gives `work` of it: `outputs` channels."""
+
+    def __init__(self, work: Callable[[Floats], Floats], outputs: int, longest: int) -> None:
+        self.latency = longest
+        self._work, self._nothing = work, np.zeros((0, outputs), np.float32)
+        self._held: list[Floats] = []
+
+    def process(self, block: Floats) -> Floats:
+        self._held.append(block)
+        return self._nothing
+
+    def flush(self) -> Floats:
+        samples = np.concatenate(self._held)
+        self._held.clear()
+        return self._work(samples)
+
+
+def cut(stream: Iterable[Floats], size: int) -> Iterator[Floats]:
+    """Pieces of `size`. The last takes in any rest of under half of that."""
     held, count = [], 0
     for part in stream:
         held.append(part)
-        count += part.shape[1]
-        if count >= size + size // 2 + overlap:
-            samples = joined(held)
-            while samples.shape[1] >= size + size // 2 + overlap:
-                yield samples[:, : size + overlap].copy()
-                samples = samples[:, size:]
-            held, count = [samples], samples.shape[1]
+        count += len(part)
+        if count >= size + size // 2:
+            samples = np.concatenate(held)
+            while len(samples) >= size + size // 2:
+                yield samples[:size].copy()
+                samples = samples[size:]
+            held, count = [samples], len(samples)
     if count:
-        yield joined(held)
+        yield np.concatenate(held)
 
 
-def cross_faded(blocks: Iterable[Floats], overlap: int) -> Iterator[Floats]:
-    """The inverse of `cut`. It fades in the middle of each overlap, as filters spoil the ends."""
-    rising = np.clip(np.linspace(-1, 2, overlap, dtype=np.float32), 0, 1)
-    tail = None
-    for block in blocks:
-        if tail is not None:
-            block[:, :overlap] = tail + rising * (block[:, :overlap] - tail)
-        tail = block[:, -overlap:]
-        yield block[:, :-overlap]
-    if tail is not None:
-        yield tail
-
-
-def spread(pieces: Iterable[Floats], most: int) -> list[Floats]:
-    """Up to `most` of the pieces that are not silent, from all through a stream of any length."""
+def spread(pieces: Iterable[Floats], most: int) -> tuple[list[Floats], int]:
+    """Up to `most` of the pieces that are not silent, from all through, and the stream's length."""
     kept: list[tuple[float, int, Floats]] = []
     golden = (np.sqrt(5) - 1) / 2  # its multiples fill the circle evenly, however many there are
-    for number, piece in enumerate(piece for piece in pieces if np.ptp(piece, axis=1).any()):
-        kept = sorted([*kept, (number * golden % 1, number, piece)])[:most]
-    return [piece for _, _, piece in sorted(kept, key=lambda entry: entry[1])]
+    length = number = 0
+    for piece in pieces:
+        length += len(piece)
+        if (piece[1:] != piece[:-1]).any():
+            kept = sorted([*kept, (number * golden % 1, number, piece)])[:most]
+            number += 1
+    return [piece for _, _, piece in sorted(kept, key=lambda entry: entry[1])], length

@@ -9,7 +9,7 @@ import numpy as np
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
-from unhiss.separation.noise import listen
+from unhiss.separation.noise import short_frames_and_noise
 from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, power_of, product
 
 _SPEECH_HZ = 4000
@@ -20,7 +20,7 @@ _CLUSTER_ITERATIONS = 5
 
 def first_guess(samples: Floats, rate: int, talkers: int) -> tuple[Matrices, Matrices]:
     """Demixing rows, `(bins, talkers, microphones)`, and the covariance of the noise."""
-    framing, spectra, noise = listen(samples, rate)
+    framing, spectra, noise = short_frames_and_noise(samples, rate)
     power, speech = power_of(spectra), slice(framing.bins_in(_SPEECH_HZ))
     noise_power = diagonal(noise).sum(axis=1, keepdims=True)
     weights = 1 / (power.sum(axis=1, keepdims=True) + _NOISE_MARGIN * noise_power + f32(1e-20))

@@ -15,10 +15,11 @@ from unhiss.separation.spectra import (
     covariance,
     diagonal,
     on_bins,
-    power_of,
     product,
     through,
     transform,
+    white_noise,
+    whitener,
 )
 
 _LOADING = 1e-6  # keeps covariances definite, as the least power does in an empty band
@@ -35,7 +36,7 @@ class Filters:
 
     def apply(self, samples: Floats) -> Floats:
         spectra = transform(self.framing.analyse(samples), self.matrices)
-        return self.framing.synthesise(spectra, samples.shape[1])
+        return self.framing.synthesise(spectra, len(samples))
 
 
 class Demixer:
@@ -54,15 +55,15 @@ class Demixer:
         start: Matrices | None = None,
         noise: Matrices | None = None,
     ) -> None:
-        self.framing, self.talkers = framing, talkers
+        self.framing, self.talkers, channels = framing, talkers, samples.shape[1]
         self.microphones = framing.analyse(samples)
         mixture = covariance(self.microphones)
-        loading = _white(mixture, _LOADING)
+        loading = white_noise(mixture, _LOADING)
         self.mixture = mixture + loading
         noise = loading if noise is None else loading + on_bins(noise, framing.bins)
-        start = np.eye(talkers, len(samples), dtype=complex)[None] if start is None else start
+        start = np.eye(talkers, channels, dtype=complex)[None] if start is None else start
         rows = on_bins(start, framing.bins)
-        if len(samples) > talkers:
+        if channels > talkers:
             rows = _within_speech(rows, self.mixture, noise)
         self.matrices = rows / np.sqrt(diagonal(through(rows, self.mixture)))
         self.outputs = transform(self.microphones, self.matrices)
@@ -95,25 +96,15 @@ class Demixer:
         shares = np.linalg.solve(among, product(self.matrices, self.mixture[..., :1]))
         return Filters(self.framing, shares.conj() * self.matrices)
 
-    def loudness(self) -> Floats:
-        """`(talkers, frames)`: the power of each at the first microphone."""
-        return power_of(transform(self.microphones, self.filters().matrices)).sum(axis=0)
-
     def separated(self, length: int) -> Floats:
-        """`(talkers, samples)` for the first `length` of the samples that it was given."""
+        """`(samples, talkers)` for the first `length` of the samples that it was given."""
         return self.framing.synthesise(transform(self.microphones, self.filters().matrices), length)
-
-
-def _white(mixture: Matrices, share: float) -> Matrices:
-    """The covariance of noise that is independent at each microphone."""
-    power = share * diagonal(mixture).mean(axis=1, keepdims=True) + _LEAST_POWER
-    return power * np.eye(mixture.shape[1], dtype=complex)
 
 
 def _within_speech(rows: Matrices, mixture: Matrices, noise: Matrices) -> Matrices:
     """The nearest rows that use only the components with the most power over the noise."""
-    whitening = np.linalg.inv(np.linalg.cholesky(noise + _white(mixture, _UNKNOWN_NOISE)))
-    power, vectors = np.linalg.eigh(through(np.asarray(whitening, complex), mixture))
+    whitening = whitener(noise + white_noise(mixture, _UNKNOWN_NOISE))
+    power, vectors = np.linalg.eigh(through(whitening, mixture))
     best = slice(-rows.shape[1], None)
     components = adjoint(vectors[..., best] / np.sqrt(power[:, None, best])) @ whitening
     mixing = rows @ mixture @ adjoint(components)

@@ -1,23 +1,33 @@
 """Separating a file of any length."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from unhiss import audio
+from unhiss.audio.formats import named_format
 from unhiss.errors import AudioError, FileError
-from unhiss.paths import PathLike
+from unhiss.paths import PathLike, absolute, check_replaceable, make_folder
+from unhiss.separation.counting import MAX_SOURCES
 from unhiss.separation.method import Separator
 from unhiss.separation.pipeline import Denoise, Pipeline
+from unhiss.separation.turns import Turn, as_rttm
 from unhiss.separation.wpe import Wpe
+from unhiss.side_outputs import check_side_output, side_output
 
 
 @dataclass(frozen=True)
 class Separated:
-    """The `paths` written, loudest talker first, and `notes` on what was left out or changed."""
+    """The `paths` written, loudest talker first, and `notes` on what was left out or changed.
+
+    `found` is the number of talkers counted, and `turns` says when those in `paths` spoke.
+    """
 
     paths: list[Path]
     notes: list[str]
+    found: int
+    turns: list[Turn]
 
 
 def separate_file(
@@ -30,30 +40,39 @@ def separate_file(
     dereverb: bool | Wpe = False,
     extension: str = "wav",
     track: audio.Track = None,
+    rttm: PathLike | None = None,
     overwrite: bool = False,
     progress: Callable[[float, float | None], object] = lambda done, total: None,
 ) -> Separated:
     """Write each talker in `source` to `folder` as NAME.talker1.wav and so on, in bounded memory.
 
     The options are those of `separate`; `extension` names the format. `track` is the sound track,
-    counted from 1, or "all" to take each as further microphones. Nothing appears until all is
-    done, and files are replaced only with `overwrite`. `progress` is given the seconds done and
-    in all.
+    counted from 1, or "all" to take each as further microphones. `rttm` names a file for who spoke
+    when. Nothing appears until all is done, and files are replaced only with `overwrite`.
+    `progress` is given the seconds done and in all.
     """
     from unhiss.audio.splitting import split
 
-    with audio.Recording(source, track) as recording:
+    stem, suffix = Path(source).stem, extension.removeprefix(".")
+    names = [Path(folder) / f"{stem}.talker{n + 1}.{suffix}" for n in range(MAX_SOURCES)]
+    with audio.Recording(source, track) as recording, ExitStack() as files:
+        # What can be refused before the talkers are counted, is.
+        named_format(names[0])
+        check_replaceable(names[0], overwrite)
+        if rttm is not None:
+            check_side_output(rttm, overwrite)
         try:
-            pipeline = Pipeline(
-                recording.rate, recording.channels, sources, method, denoise, dereverb
-            )
-            stem, suffix = Path(source).stem, extension.removeprefix(".")
-            numbers = range(1, pipeline.sources + 1)
-            paths = [Path(folder) / f"{stem}.talker{number}.{suffix}" for number in numbers]
-            talkers = pipeline.run(lambda: (block.T for block in recording.blocks()))
-            notes = split(
+            options = (sources, method, denoise, dereverb)
+            pipeline = Pipeline(recording.blocks, recording.rate, recording.channels, *options)
+            if rttm is not None:
+                if absolute(rttm).parent == absolute(folder):
+                    make_folder(Path(folder))
+                claim = side_output(rttm, overwrite=overwrite, made_from=[recording.path])
+                draft = files.enter_context(claim)
+            paths = names[: pipeline.sources]
+            changes = split(
                 recording,
-                (block.T for block in talkers),
+                pipeline.run(),
                 pipeline.outputs,
                 paths,
                 pipeline.loudest,
@@ -62,4 +81,10 @@ def separate_file(
             )
         except AudioError as error:
             raise FileError(f"{source}: {error}") from error
-    return Separated(paths, [f"{source}: {n}" for n in recording.notes + pipeline.notes] + notes)
+        turns = pipeline.turns()
+        if rttm is not None:
+            draft.write_bytes(as_rttm(turns, stem).encode())
+    about = [*recording.notes, *pipeline.notes, *filter(None, [pipeline.surplus])]
+    stale = [f"{name}: is not from this run" for name in names[len(paths) :] if name.exists()]
+    notes = [*(f"{source}: {note}" for note in about), *changes, *stale]
+    return Separated(paths, notes, pipeline.found, turns)

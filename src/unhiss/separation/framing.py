@@ -45,11 +45,14 @@ class Framing:
     def bins_in(self, hertz: float) -> int:
         return round(hertz * self.size * self.padding / self.rate)
 
+    def frames_in(self, seconds: float) -> int:
+        return max(round(seconds * self.rate / self.hop), 1)
+
     def analyse(self, samples: Floats) -> Floats:
-        """`(channels, samples)` as spectra."""
-        stft, (channels, length) = _stft(self), samples.shape
+        """`(samples, channels)` as spectra."""
+        stft, (length, channels) = _stft(self), samples.shape
         count = max(-(-length // self.hop), 1) + self.hops - 1
-        padded = np.pad(samples, ((0, 0), (stft.overlap, count * self.hop - length))).T
+        padded = np.pad(samples.T, ((0, 0), (stft.overlap, count * self.hop - length))).T
         spectra = np.empty((self.bins, channels, 2, count), np.float32)
         with scipy.fft.set_workers(usable_cores()):
             for channel, first in self._batches(channels, count):
@@ -67,7 +70,7 @@ class Framing:
                 _join(spectra, channel, first, rows)
                 part = stft.synthesise(rows[:, None])[:, 0]
                 samples[channel, first * self.hop :][: len(part)] += part
-        return np.ascontiguousarray(samples[:, stft.overlap :][:, :length])
+        return samples.T[stft.overlap :][:length]
 
     def _batches(self, channels: int, count: int) -> Iterable[tuple[int, int]]:
         return itertools.product(range(channels), range(0, count, self._batch))

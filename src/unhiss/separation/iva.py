@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from unhiss.dsp.samples import Floats
 from unhiss.separation.clustering import first_guess
-from unhiss.separation.demixer import Demixer, Filters
+from unhiss.separation.demixer import Demixer
 from unhiss.separation.framing import Framing
 from unhiss.separation.priors import Laplace, Prior
 from unhiss.separation.updates import Pairwise, Update
@@ -16,21 +16,10 @@ from unhiss.stages.settings import Count, Fraction, Range, Settings
 
 @dataclass(frozen=True)
 class Fitting(Settings):
-    """A way to find demixing matrices. Samples are `(microphones, samples)` of unit power."""
+    """A way to find demixing matrices. Samples are `(samples, microphones)` of unit power."""
 
     def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
         raise NotImplementedError
-
-    def locate(self, excerpts: Floats, rate: int, talkers: int) -> Demixer:
-        """As much of `fit` as `follow` needs, for a long recording."""
-        return self.fit(excerpts, rate, talkers)
-
-    def follow(self, block: Floats, filters: Filters, anchors: list[Floats]) -> Floats:
-        """The talkers in one block of a long recording, in the order of its `filters`.
-
-        `anchors` has, for each talker, a few seconds of the recording in which they speak.
-        """
-        return filters.apply(block)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats
-from unhiss.errors import AudioError
+from unhiss.dsp.samples import Doubles, Floats
 
 _COPY = 1e-5  # of a channel's power, left when another is taken from it
 _FAINT = 10 ** (-20 / 10)  # of the loudest channel's power
@@ -24,15 +23,16 @@ class Microphones:
 
     @staticmethod
     def of(samples: Floats, rate: int) -> "Microphones":
-        """Judge `(channels, samples)`."""
-        centred = samples - samples.mean(axis=1, keepdims=True, dtype=np.float64)
-        products = centred @ centred.T / samples.shape[1]
+        """Judge `(samples, channels)`."""
+        centred = samples.T.astype(np.float64, order="C")
+        centred -= centred.mean(axis=1, keepdims=True)
+        products = centred @ centred.T / len(samples)
         power = products.diagonal()
         usable: list[int] = []
         faults = []
         for channel, own in enumerate(power):
             shared = products[channel] ** 2 > (1 - _COPY) * own * power
-            if np.ptp(samples[channel]) == 0:
+            if np.ptp(centred[channel]) == 0:
                 faults.append(f"channel {channel + 1} is silent")
             elif originals := [other for other in usable if shared[other]]:
                 faults.append(f"channel {channel + 1} is a copy of channel {originals[0] + 1}")
@@ -42,28 +42,21 @@ class Microphones:
                 usable.append(channel)
         return Microphones(usable, np.sqrt(power[usable]).astype(np.float32), faults)
 
-    def require(self, talkers: int) -> None:
-        if len(self.channels) < talkers:
-            raise AudioError(
-                f"{talkers} talkers need {talkers} different microphones, but "
-                f"{' and '.join(self.faults)}; {way_out(len(self.channels))}"
-            )
-
     def pick(self, samples: Floats) -> Floats:
         """The usable channels, near unit power and with no DC offset."""
-        picked = samples[self.channels]
-        picked -= picked.mean(axis=1, keepdims=True)
-        picked /= self.levels[:, None]
-        return picked
+        rows = samples.T[self.channels]  # NumPy is far quicker along the longer axis
+        rows -= rows.mean(axis=1, keepdims=True)
+        rows /= self.levels[:, None]
+        return rows.T
 
 
-def way_out(microphones: int) -> str:
-    if microphones > 1:
-        return f"ask for {microphones} sources"
-    return "one microphone cannot be separated, but enhance can take its noise out"
+def at_most(samples: Floats, count: int) -> Floats:
+    """That many microphones, from the first on and evenly spread, where more cost too much."""
+    channels = samples.shape[1]
+    return samples if channels <= count else samples[:, np.arange(count) * channels // count]
 
 
-def _is_steady(channel: Floats, rate: int) -> bool:
+def _is_steady(channel: Doubles, rate: int) -> bool:
     size = round(_CHUNK_SECONDS * rate)
     if len(channel) < _LEAST_CHUNKS * size:
         return False

@@ -6,7 +6,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
 from unhiss.separation.framing import Framing
-from unhiss.separation.spectra import Matrices, across_bins, across_frames, covariance, power_of
+from unhiss.separation.spectra import (
+    Matrices,
+    across_bins,
+    across_frames,
+    covariance,
+    power_of,
+    white_noise,
+)
 
 _MUTED = 10 ** (-45 / 10)  # of the mean power
 _EDGE_FRAMES = 2  # beside a mute or an end, which are partly empty
@@ -16,11 +23,12 @@ _QUANTILES = (0.04, 0.15)
 _HEADROOM = f32(1.4)  # over the higher quantile, for a frame to count as noise
 _STEADY_RATIO = 0.8  # of the quantiles, in noise alone
 _DISTRUST = 4
+_LOADING = 1e-5  # rounding would leave a pure tone's covariance indefinite
 _SECONDS = 0.032
 _TRUST_HZ = 2000
 
 
-def listen(samples: Floats, rate: int) -> tuple[Framing, Floats, Matrices]:
+def short_frames_and_noise(samples: Floats, rate: int) -> tuple[Framing, Floats, Matrices]:
     """Frames short enough to fall between words, their spectra, and the noise in those."""
     framing = Framing.of(_SECONDS, rate)
     spectra = framing.analyse(samples)
@@ -45,6 +53,7 @@ def noise_covariance(spectra: Floats, power: Floats, trust_bins: int | None = No
     low, high = (ranked[..., int(share * ranked.shape[2]), None] for share in _QUANTILES)
     is_quiet = ((smoothed < _HEADROOM * high) & is_whole).astype(np.float32)
     noise = covariance(spectra, is_quiet) / is_quiet.mean(axis=2, keepdims=True)
+    noise += white_noise(noise, _LOADING)
     if trust_bins is None:
         return noise
     return noise * np.minimum(across_bins(low / high, trust_bins) / _STEADY_RATIO, 1) ** _DISTRUST

@@ -4,7 +4,6 @@ Short frames are many, so they settle who is who. Long frames span the room's ec
 cancel the other talker far more deeply, but are too few to find the order alone.
 """
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,12 +11,11 @@ from typing import Annotated
 import numpy as np
 
 from unhiss.dsp.kernel import f32
-from unhiss.dsp.samples import Floats, joined
+from unhiss.dsp.samples import Floats
 from unhiss.separation.clustering import first_guess
-from unhiss.separation.demixer import Demixer, Filters
+from unhiss.separation.demixer import Demixer
 from unhiss.separation.framing import Framing
 from unhiss.separation.iva import Fitting
-from unhiss.separation.noise import listen
 from unhiss.separation.permutation import align
 from unhiss.separation.spectra import Matrices, across_bins
 from unhiss.separation.updates import Pairwise
@@ -26,8 +24,6 @@ from unhiss.stages.settings import Range
 _MIDDLE_SECONDS = 0.128
 _LEAST_FRAMES = 7  # end to end, in the recording
 _AMPLE_FRAMES = 48  # enough to mend the order of bins too
-_PRESENT = 0.1  # of a block's frames, in which a talker is the loudest
-_AUDIBLE = 0.2  # of the block's mean power
 
 _BAND_BINS = 4
 _LEAST_GAIN = f32(1e-6)
@@ -49,22 +45,8 @@ class NoisyIva(Fitting):
         start = _settled(samples, rate, start, noise).matrices
         return _refined(Demixer(samples, self._framing(samples, rate), talkers, start, noise))
 
-    def locate(self, excerpts: Floats, rate: int, talkers: int) -> Demixer:
-        return _settled(excerpts, rate, *first_guess(excerpts, rate, talkers))
-
-    def follow(self, block: Floats, filters: Filters, anchors: list[Floats]) -> Floats:
-        """Refit, as people move. An anchor holds the place of whoever is silent meanwhile."""
-        rate, start = filters.framing.rate, filters.matrices
-        framing, noise = self._framing(block, rate), listen(block, rate)[2]
-        demixer = Demixer(block, framing, len(anchors), start, noise)
-        loudness = demixer.loudness()
-        leads = (loudness == loudness.max(axis=0)) & (loudness > _AUDIBLE * loudness.mean())
-        if absent := list(itertools.compress(anchors, leads.mean(axis=1) < _PRESENT)):
-            demixer = Demixer(joined([block, *absent]), framing, len(anchors), start, noise)
-        return _refined(demixer).separated(block.shape[1])
-
     def _framing(self, samples: Floats, rate: int) -> Framing:
-        seconds = samples.shape[1] / rate / _LEAST_FRAMES
+        seconds = len(samples) / rate / _LEAST_FRAMES
         return Framing.of(np.clip(seconds, _MIDDLE_SECONDS, self.longest), rate)
 
 

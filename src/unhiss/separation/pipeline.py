@@ -1,151 +1,244 @@
 """A method at work on one recording, of any length.
 
-A short recording is fitted whole. A long one is read twice: first for excerpts from all through
-it, which fix who is on which output, and then block by block.
+The recording is read three times: to judge the microphones, to find the talkers, and to separate
+them. A short one is separated whole, and a long one stretch by stretch.
 """
 
-import itertools
+import functools
 import numbers
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 import numpy as np
 
-from unhiss.dsp.samples import Floats, check_rate, joined
+from unhiss.audio import resample
+from unhiss.dsp.processors import Chain, Cuts, Processor, Segmented, run_whole
+from unhiss.dsp.samples import Floats, check_rate, concatenated
+from unhiss.enhancement.catalogue import find_method
+from unhiss.enhancement.denoiser import Denoiser
 from unhiss.errors import AudioError, SettingError
-from unhiss.separation import blocks
+from unhiss.separation import blocks, excerpts, meeting, signatures
+from unhiss.separation.beamformer import one_talker
+from unhiss.separation.counting import MAX_SOURCES, count_talkers
 from unhiss.separation.demixer import Filters
-from unhiss.separation.denoising import denoised
+from unhiss.separation.meeting import Places, Stretch
 from unhiss.separation.method import Separator, find_separator
-from unhiss.separation.microphones import Microphones, way_out
+from unhiss.separation.microphones import Microphones, at_most
+from unhiss.separation.noisy_iva import NoisyIva
+from unhiss.separation.turns import Levels, Turn
 from unhiss.separation.wpe import Wpe
 
 Denoise = Literal["after", "before"] | None
 Recording = Callable[[], Iterable[Floats]]
-"""Gives `(channels, samples)` from the start, each time that it is called."""
+"""Gives `(samples, channels)` from the start, each time that it is called."""
+Work = Callable[[Floats], Floats]
+"""From a stretch of `(samples, microphones)` near unit power to `(samples, outputs)`."""
 
-MAX_SOURCES = 8
 _LEAST_SECONDS = 0.05  # under this there is nothing to go by
 _MOST_HELD = 8_000_000  # samples of all channels in the excerpts, which sets the peak of memory
 _PIECE_SECONDS, _LEAST_PIECE_SECONDS = 3.0, 1.0  # shorter pieces make room for many channels
-_WHOLE_PIECES = 12
-_EXCERPT_PIECES = 32
-_BLOCK_PIECES = 8
-_ANCHOR_PIECES = 2
-_OVERLAP_SECONDS = 1.2
+_EXCERPT_PIECES, _STRETCH_PIECES = 32, 8
+_RUN_IN, _RUN_OUT, _FADE = 0.5, 0.8, 0.3  # in seconds; filters spoil the ends of a stretch
 
 
 class Pipeline:
-    """Checks the options of `separate` at once. `notes` then names any channel left out."""
+    """Checks the options of `separate`, and then surveys the recording.
+
+    `found` is then the number of talkers, `sources` the number to give back, and `notes` names any
+    channel left out. Without `count`, there are taken to be `sources` talkers, who talk at once.
+    """
 
     def __init__(
         self,
+        recording: Recording,
         rate: int,
         channels: int,
-        sources: int | None,
-        method: str | Separator,
-        denoise: Denoise,
-        dereverb: bool | Wpe,
+        sources: int | None = None,
+        method: str | Separator = "auto",
+        denoise: Denoise = "after",
+        dereverb: bool | Wpe = False,
+        *,
+        count: bool = True,
     ) -> None:
-        self.rate, self.channels = check_rate(rate), channels
-        self.method = find_separator(method)
-        self.sources = _check_sources(2 if sources is None else sources, channels)
-        if denoise not in ("after", "before", None):
-            raise SettingError(f'denoise must be "after", "before" or None, not {denoise!r}')
-        self._denoise = denoise
+        self._recording, self.rate, self._channels = recording, check_rate(rate), channels
+        self._method, self._denoise = find_separator(method), denoise
         self._wpe = dereverb if isinstance(dereverb, Wpe) else Wpe() if dereverb else None
-        self.notes: list[str] = []
-        # One talker is the louder of two, as the other has to be modelled to be removed.
-        self.outputs = max(self.sources, min(channels, 2))
-        self._energy = np.zeros(self.outputs)
+        _check_options(sources, denoise)
+        if channels == 1 and sources != 1:
+            raise _one_microphone("there is only one channel")
         piece = min(_PIECE_SECONDS * self.rate, _MOST_HELD / channels / _EXCERPT_PIECES)
         self._piece = round(max(piece, _LEAST_PIECE_SECONDS * self.rate))
-        self._excerpts = int(np.clip(_MOST_HELD / channels / self._piece, 8, _EXCERPT_PIECES))
+        self.notes: list[str] = []
+        self.found = 1
+        self.outputs = self.sources = int(sources or 1)
+        self._links_outputs = False
+        self._separator = self._survey(sources, count)
+        self._levels = Levels(self.rate, self.outputs)
 
-    def run(self, recording: Recording) -> Iterator[Floats]:
-        """Blocks of `(outputs, samples)`, as many samples as the recording has."""
-        stream = self._separated(recording)
+    @property
+    def surplus(self) -> str | None:
+        """What becomes of the talkers, if there are more than were asked for."""
+        if self.found <= self.sources:
+            return None
+        fate = "only the loudest is kept" if self.sources == 1 else "some share an output"
+        return (
+            f"{self.found} talkers were found but {self.sources} asked for, so {fate}; "
+            "leave the number out to get them all"
+        )
+
+    def run(self) -> Iterator[Floats]:
+        """Blocks of `(samples, outputs)`, as many samples as the recording has."""
+        processor = self._separator
+        if self._denoise == "before":
+            processor = Chain(self._microphone_denoiser(), processor)
         if self._denoise == "after":
-            stream = denoised(stream, self.method.enhancer, self.rate, self.outputs, apart=True)
-        for block in stream:
-            self._energy += np.einsum("ct,ct->c", block, block, dtype=np.float64)
+            processor = Chain(processor, self._denoiser(self.outputs, link=self._links_outputs))
+        for block in _through(processor, self._recording()):
+            self._levels.add(block)
             yield block
 
     def loudest(self) -> list[int]:
         """The outputs to keep, in order, once `run` has ended."""
-        return np.argsort(-self._energy, kind="stable")[: self.sources].tolist()
+        return np.argsort(-self._levels.energies(), kind="stable")[: self.sources].tolist()
 
-    def _separated(self, recording: Recording) -> Iterator[Floats]:
-        pieces = blocks.cut(self._heard(recording), self._piece)
-        excerpts = list(itertools.islice(pieces, _WHOLE_PIECES + 1))
-        is_whole = len(excerpts) <= _WHOLE_PIECES
-        if not is_whole:
-            excerpts = blocks.spread(itertools.chain(excerpts, pieces), self._excerpts)
-        samples = joined([np.zeros((self.channels, 0), np.float32), *excerpts])
-        del excerpts
-        if samples.shape[1] < _LEAST_SECONDS * self.rate or not np.ptp(samples, axis=1).any():
-            yield from self._unseparated(recording, 0)
-            return
-        microphones = Microphones.of(samples, self.rate)
-        microphones.require(self.sources)
+    def turns(self) -> list[Turn]:
+        """Those of the outputs that are kept, once `run` has ended."""
+        return self._levels.turns(self.loudest())
+
+    def _survey(self, sources: int | None, count: bool) -> Processor:
+        most = int(np.clip(_MOST_HELD / self._channels / self._piece, 8, _EXCERPT_PIECES))
+        pieces, length = blocks.spread(blocks.cut(self._recording(), self._piece), most)
+        spread = concatenated(pieces, self._channels)
+        del pieces
+        if len(spread) < _LEAST_SECONDS * self.rate:
+            return _Unseparated(0, self.outputs)
+        self._microphones = microphones = Microphones.of(spread, self.rate)
         self.notes = [f"{fault}, so it was left out" for fault in microphones.faults]
         if len(microphones.channels) == 1:
-            yield from self._unseparated(recording, microphones.channels[0])
-            return
-        samples, fitting = self._prepared(samples, microphones), self.method.fitting
-        if is_whole:
-            talkers = fitting.fit(samples, self.rate, self.outputs).separated(samples.shape[1])
-            yield self._finished(talkers, microphones)
-            return
-        filters, anchors = self._located(samples)
-        del samples
+            if sources != 1:
+                raise _one_microphone(" and ".join(microphones.faults))
+            return _Unseparated(microphones.channels[0], 1)
+        places = self._find_talkers(sources) if count else None
+        stretches = max(round(length / (_STRETCH_PIECES * self._piece)), 1)
+        work: Work
+        if self.outputs == 1:
+            work = self._one_talker
+        elif places and isinstance(self._method.fitting, NoisyIva):
+            # Talkers who take turns are one voice at a time to the enhancer, so it runs once.
+            self._links_outputs = self.outputs > 2 and not places.is_crowded
+            work = functools.partial(self._meeting, places)
+            # Talkers whom it could not tell apart have no places to go by.
+            if self.found < self.outputs <= len(microphones.channels) and stretches == 1:
+                work, self._links_outputs = self._fitted, False
+        else:
+            self._require_a_microphone_each()
+            work = self._fitted if stretches == 1 else self._with_filters_from(spread)
+        return self._in_stretches(work, -(-length // stretches))
 
-        def follow(block: Floats) -> Floats:
-            block = fitting.follow(self._prepared(block, microphones), filters, anchors)
-            return self._finished(block, microphones)
+    def _find_talkers(self, sources: int | None) -> Places | None:
+        """Sets how many there are. One talker is the loudest, once all have been separated."""
+        rate = min(self.rate, signatures.RATE)
+        pieces = blocks.cut(self._recording(), round(excerpts.PIECE_SECONDS * self.rate))
+        picked = (at_most(self._microphones.pick(piece), meeting.MICROPHONES) for piece in pieces)
+        samples = excerpts.varied((resample(piece, self.rate, rate) for piece in picked), rate)
+        count = count_talkers(samples, rate, None if sources == 1 else sources)
+        self.found, self.outputs = count.found, count.weights.shape[1]
+        self.sources = int(sources or count.found)
+        if sources == 1 and not isinstance(self._method.fitting, NoisyIva):
+            self.outputs = min(self.outputs, len(self._microphones.channels))
+        return Places.locate(samples, rate, count.weights) if self.outputs > 1 else None
 
-        overlap = round(_OVERLAP_SECONDS * self.rate)
-        cuts = blocks.cut(self._heard(recording), _BLOCK_PIECES * self._piece, overlap)
-        yield from blocks.cross_faded(map(follow, cuts), overlap)
+    def _require_a_microphone_each(self) -> None:
+        usable, faults = len(self._microphones.channels), self._microphones.faults
+        if self.outputs > usable:
+            raise AudioError(
+                f"this method needs a microphone for each of {self.outputs} talkers, but "
+                f"{' and '.join([*faults, f'there are {usable}'])}; use the method auto"
+            )
 
-    def _heard(self, recording: Recording) -> Iterable[Floats]:
-        if self._denoise != "before":
-            return recording()
-        enhancer, apart = self.method.enhancer, self.method.each_microphone
-        return denoised(recording(), enhancer, self.rate, self.channels, apart=apart)
+    def _in_stretches(self, work: Work, length: int) -> Processor:
+        microphones, wpe, rate = self._microphones, self._wpe, self.rate
 
-    def _unseparated(self, recording: Recording, channel: int) -> Iterator[Floats]:
-        for block in self._heard(recording):
-            yield np.pad(block[channel, None], ((0, self.outputs - 1), (0, 0)))
+        def prepared(samples: Floats) -> Floats:
+            picked = microphones.pick(samples)
+            return work(wpe.apply(picked, rate) if wpe else picked) * microphones.levels[0]
 
-    def _prepared(self, samples: Floats, microphones: Microphones) -> Floats:
-        picked = microphones.pick(samples)
-        return self._wpe.apply(picked, self.rate) if self._wpe else picked
+        cuts = Cuts(length, *(round(seconds * rate) for seconds in (_RUN_IN, _RUN_OUT, _FADE)))
+        start = functools.partial(blocks.Gathered, prepared, self.outputs, sum(cuts))
+        return Segmented(start, cuts, self._channels, jobs=1)
 
-    def _finished(self, talkers: Floats, microphones: Microphones) -> Floats:
-        if self.method.post_filter:
-            filtered = self.method.post_filter.apply(talkers, self.rate)
-            if self._denoise is None:  # share out the microphone's own noise again
-                filtered += np.mean(talkers - filtered, axis=0)
-            talkers = filtered
-        return talkers * microphones.levels[0]
+    def _one_talker(self, samples: Floats) -> Floats:
+        return one_talker(samples, self.rate) if self._denoise else samples[:, :1]
 
-    def _located(self, excerpts: Floats) -> tuple[Filters, list[Floats]]:
-        """The filters, and for each talker the pieces in which they most outweigh the rest."""
-        demixer = self.method.fitting.locate(excerpts, self.rate, self.outputs)
-        count = max(excerpts.shape[1] // self._piece, 1)
-        pieces, frames = (np.array_split(one, count, 1) for one in (excerpts, demixer.loudness()))
-        power = np.stack([piece.mean(axis=1) for piece in frames], axis=1)
-        best = np.argsort(power.mean(axis=0) - power, axis=1)[:, :_ANCHOR_PIECES]
-        return demixer.filters(), [joined(pieces[n] for n in own) for own in best]
+    def _meeting(self, places: Places, samples: Floats) -> Floats:
+        """IVA cancels far more deeply than masks can, so it is used wherever it can be."""
+        stretch = Stretch(samples, self.rate, places)
+        if stretch.suits_iva():
+            talkers = stretch.from_iva(self._fitted(samples, len(stretch.activity.present)))
+            if talkers is not None:
+                return talkers
+        # On two microphones a beam gains next to nothing.
+        return stretch.by_masks(beamform=self._denoise is not None and samples.shape[1] > 2)
+
+    def _fitted(self, samples: Floats, talkers: int | None = None) -> Floats:
+        demixer = self._method.fitting.fit(samples, self.rate, talkers or self.outputs)
+        return self._post_filtered(demixer.separated(len(samples)))
+
+    def _with_filters_from(self, spread: Floats) -> Work:
+        if self._denoise == "before":
+            spread = run_whole(self._microphone_denoiser(), spread)
+        picked = self._microphones.pick(spread)
+        picked = self._wpe.apply(picked, self.rate) if self._wpe else picked
+        filters: Filters = self._method.fitting.fit(picked, self.rate, self.outputs).filters()
+        return lambda samples: self._post_filtered(filters.apply(samples))
+
+    def _post_filtered(self, talkers: Floats) -> Floats:
+        if not self._method.post_filter:
+            return talkers
+        filtered = self._method.post_filter.apply(talkers, self.rate)
+        if self._denoise is None:  # share out the microphone's own noise again
+            filtered += np.mean(talkers - filtered, axis=1, keepdims=True)
+        return filtered
+
+    def _microphone_denoiser(self) -> Processor:
+        return self._denoiser(self._channels, link=not self._method.each_microphone)
+
+    def _denoiser(self, channels: int, *, link: bool) -> Processor:
+        """A talker's echo is part of that talker."""
+        enhancer = find_method(self._method.enhancer)
+        return Denoiser(enhancer, self.rate, channels, dereverb=False, link=link).for_recording()
 
 
-def _check_sources(sources: object, channels: int) -> int:
-    if not isinstance(sources, numbers.Integral) or not 1 <= int(sources) <= MAX_SOURCES:
+class _Unseparated:
+    """One channel on the first output, and silence on the others."""
+
+    latency = 0
+
+    def __init__(self, channel: int, outputs: int) -> None:
+        self._channel, self._outputs = channel, outputs
+
+    def process(self, block: Floats) -> Floats:
+        return np.pad(block[:, self._channel, None], ((0, 0), (0, self._outputs - 1)))
+
+    def flush(self) -> Floats:
+        return np.zeros((0, self._outputs), np.float32)
+
+
+def _through(processor: Processor, stream: Iterable[Floats]) -> Iterator[Floats]:
+    yield from map(processor.process, stream)
+    yield processor.flush()
+
+
+def _check_options(sources: object, denoise: object) -> None:
+    is_count = isinstance(sources, numbers.Integral) and 1 <= int(sources) <= MAX_SOURCES
+    if sources is not None and not is_count:
         raise SettingError(f"sources must be from 1 to {MAX_SOURCES}, not {sources!r}")
-    if int(sources) > channels:
-        have = "is only one channel" if channels == 1 else f"are only {channels} channels"
-        raise AudioError(
-            f"{sources} talkers need {sources} microphones, but there {have}; {way_out(channels)}"
-        )
-    return int(sources)
+    if denoise not in ("after", "before", None):
+        raise SettingError(f'denoise must be "after", "before" or None, not {denoise!r}')
+
+
+def _one_microphone(cause: str) -> AudioError:
+    return AudioError(
+        f"talkers are told apart by two microphones or more, but {cause}; "
+        "enhance can take the noise out of one"
+    )

@@ -35,7 +35,7 @@ class PostFilter(Settings):
     steady: Fraction = 0.1
 
     def apply(self, talkers: Floats, rate: int) -> Floats:
-        """`(talkers, samples)` near unit power, each as the same microphone hears them."""
+        """`(samples, talkers)` near unit power, each as the same microphone hears them."""
         framing = Framing.of(self.seconds, rate)
         outputs = framing.analyse(talkers)
         noise = noise_covariance(outputs, power_of(outputs.sum(axis=1, keepdims=True)))
@@ -45,4 +45,4 @@ class PostFilter(Settings):
         sources = estimate(outputs, noise, np.repeat(2 * speech, outputs.shape[3], axis=2), 0)
         variance = across_frames(across_bins(power_of(sources), 1))
         variance += f32(self.steady) * speech + _LEAST_POWER
-        return framing.synthesise(estimate(outputs, noise, variance, self.leak), talkers.shape[1])
+        return framing.synthesise(estimate(outputs, noise, variance, self.leak), len(talkers))

@@ -14,6 +14,8 @@ from unhiss.separation.threads import over_bins
 Matrices = NDArray[np.complex128]
 """One for each bin: `(bins, rows, columns)`."""
 
+_LEAST_POWER = 1e-14
+
 
 def adjoint(matrices: Matrices) -> Matrices:
     return matrices.conj().swapaxes(1, 2)
@@ -34,6 +36,17 @@ def through(matrices: Matrices, covariances: Matrices) -> Matrices:
 def diagonal(matrices: Matrices) -> Floats:
     """`(bins, channels, 1)`: the powers in covariances."""
     return matrices.diagonal(axis1=1, axis2=2).real.astype(np.float32)[..., None]
+
+
+def white_noise(mixture: Matrices, share: float) -> Matrices:
+    """The covariance of noise that is independent at each microphone."""
+    power = share * diagonal(mixture).mean(axis=1, keepdims=True) + _LEAST_POWER
+    return power * np.eye(mixture.shape[1], dtype=complex)
+
+
+def whitener(covariances: Matrices) -> Matrices:
+    """W, where WCWᴴ = I."""
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariances)), complex)
 
 
 def power_of(spectra: Floats) -> Floats:

@@ -25,13 +25,13 @@ class Wpe(Settings):
     iterations: Count = 3
 
     def apply(self, samples: Floats, rate: int) -> Floats:
-        """`(channels, samples)` with less late echo."""
+        """`(samples, channels)` with less late echo."""
         framing = Framing.of(_SECONDS, rate, _HOPS)
         spectra = framing.analyse(samples)
         for parts in spectra:
             dry = self._dereverberate(parts[:, 0].astype(complex) + 1j * parts[:, 1])
             parts[:, 0], parts[:, 1] = dry.real, dry.imag
-        return framing.synthesise(spectra, samples.shape[1])
+        return framing.synthesise(spectra, len(samples))
 
     def _dereverberate(self, heard: NDArray[np.complex128]) -> NDArray[np.complex128]:
         """One bin's `(channels, frames)`."""

@@ -73,7 +73,7 @@ def _by_talker(
 
 def energy(number: int, scene: Scene) -> Figure:
     def draw(canvas: Canvas) -> None:
-        demixer, prior = Demixer(scene.render()[0].T, _PAPER_FRAMING, 2), Hybrid()
+        demixer, prior = Demixer(scene.render()[0], _PAPER_FRAMING, 2), Hybrid()
         axes = canvas.add_subplot(xlabel="Frequency (Hz)", ylabel="Normalised energy")
         for one in (prior, replace(prior, scale="linear")):
             values = one.normalised_energy(demixer)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import fftconvolve
 
-from unhiss.dsp.samples import Floats
+from unhiss.dsp.samples import Doubles, Floats
 from unhiss.errors import import_extra
 
 _SPEED_OF_SOUND = 343.0
@@ -64,6 +64,11 @@ def noise_for(mixture: Floats, snr_db: float, colour: str, random: np.random.Gen
 
 @functools.lru_cache(maxsize=8)
 def _responses(room: Room, rate: int) -> list[Floats]:
+    return responses(room, np.outer([room.spacing, 0, 0], [-0.5, 0.5]), rate)
+
+
+def responses(room: Room, microphones: Doubles, rate: int) -> list[Floats]:
+    """`(taps, microphones)` for each talker. `microphones` is `(3, count)`, from their centre."""
     acoustics = import_extra("pyroomacoustics", "study")
     length, width, height = room.size
     surface = 2 * (length * width + width * height + height * length)
@@ -76,7 +81,7 @@ def _responses(room: Room, rate: int) -> list[Floats]:
     centre = np.array([0.47 * length, 0.4 * width, _HEIGHT])
     for azimuth, distance in zip(np.radians(room.azimuths), room.distances, strict=True):
         box.add_source(centre + distance * np.array([np.sin(azimuth), np.cos(azimuth), 0.1]))
-    box.add_microphone_array(centre[:, None] + np.outer([room.spacing, 0, 0], [-0.5, 0.5]))
+    box.add_microphone_array(centre[:, None] + microphones)
     box.compute_rir()
     taps = min(len(response) for microphone in box.rir for response in microphone)
     talkers = zip(*box.rir, strict=True)

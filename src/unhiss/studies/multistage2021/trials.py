@@ -8,8 +8,8 @@ import numpy as np
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
 from unhiss.measures.bss_eval import sdr
-from unhiss.separation import Ggd, Hybrid, Laplace, Separator, StudentT, multistage, separate
-from unhiss.separation.pipeline import Denoise
+from unhiss.separation import Ggd, Hybrid, Laplace, Separator, StudentT, multistage
+from unhiss.separation.pipeline import Denoise, Pipeline
 from unhiss.studies.data import read_cached
 from unhiss.studies.multistage2021.rooms import Room, noise_for
 from unhiss.studies.study import Job, Row, generator
@@ -65,7 +65,9 @@ class System:
 
     def separate(self, mixture: Floats, images: Floats) -> Floats:
         """`(talkers, samples)`, in the order of the images."""
-        found = separate(mixture, RATE, method=self.method, denoise=self.denoise).T
+        # The paper knows that there are two, so no time goes on counting them.
+        pipeline = Pipeline(lambda: [mixture], RATE, 2, 2, self.method, self.denoise, count=False)
+        found = np.concatenate(list(pipeline.run())).T
         return min(found, found[::-1], key=lambda order: float(np.sum((order - images) ** 2)))
 
 
