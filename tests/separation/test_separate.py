@@ -146,6 +146,7 @@ def test_awkward_recordings_give_bounded_output(method):
         assert level_db(separated) < level_db(recording) + 6
 
 
+@pytest.mark.filterwarnings("ignore::unhiss.separation.TalkersWarning")
 @pytest.mark.parametrize("sources", [None, 1, 8])
 def test_awkward_recordings_give_bounded_output_for_any_count(sources):
     for recording in awkward_recordings():
