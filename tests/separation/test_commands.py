@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -46,6 +47,18 @@ def test_the_rttm_file_holds_the_turns_that_python_gives(run):
         assert recording in ("my__café__1", "a_b")
         assert (float(onset), float(duration)) == pytest.approx((start, stop - start))
         assert rest == ["<NA>", "<NA>", f"talker{talker + 1}", "<NA>", "<NA>"]
+
+
+def test_the_report_draws_each_turn(run):
+    write("three.wav", meeting([0, 1, 2, 0])[0], RATE)
+    assert run("separate", "three.wav", "--rttm", "a.rttm", "--report", "a.html").status == 0
+    page = Path("a.html").read_text("utf-8")
+    rows = re.findall(r'The turns of talker (\d)"><path d="(.*?)"', page)
+    drawn = [(float(x), f"talker{n}") for n, path in rows for x in re.findall(r"M(\S+)", path)]
+    lines = [line.split() for line in Path("a.rttm").read_text().splitlines()]
+    assert len(rows) == 3
+    for (left, talker), line in zip(sorted(drawn), lines, strict=True):
+        assert (left * 12 / 100, talker) == (pytest.approx(float(line[3]), abs=0.01), line[7])
 
 
 def test_too_few_sources_and_outputs_left_from_before_are_pointed_out(run):

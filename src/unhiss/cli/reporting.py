@@ -16,6 +16,7 @@ from unhiss.cli.corpus import Run
 from unhiss.enhancement.cleaning import Cleaning
 from unhiss.enhancement.options import Options
 from unhiss.paths import Sources, absolute, make_folder
+from unhiss.separation.files import Separated
 
 if TYPE_CHECKING:
     from unhiss.report import Report
@@ -98,8 +99,8 @@ def for_corpus(
     return corpus
 
 
-def add_separated(report: "Report | None", source: Path, talkers: list[Path], track: Track) -> None:
+def add_separated(report: "Report | None", source: Path, written: Separated, track: Track) -> None:
     if report is not None:
         from unhiss.report import separating
 
-        separating.add_separated(report, source, talkers, track)
+        separating.add_separated(report, source, written.paths, track, written.turns)

@@ -69,7 +69,7 @@ def separate(
             overwrite=overwrite,
             progress=progress,
         )
-        reporting.add_separated(shown, file, written.paths, chosen)
+        reporting.add_separated(shown, file, written, chosen)
     if sources is None:
         say(f"{source}: found {written.found} talker{'s' * (written.found > 1)}")
     for note in written.notes:

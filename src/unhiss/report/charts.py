@@ -27,7 +27,7 @@ class Chart:
 def snr_chart(trend: Trend | None, start: float, seconds: float) -> Chart:
     """The SNR under a triangular window that is a second wide, or a hundredth of the time."""
     if trend is None:
-        return Chart([], [], _time_ticks(start, seconds))
+        return Chart([], [], time_ticks(start, seconds))
     across, width = np.linspace(0, 100, _POINTS), max(1, seconds / 100)
     snr_db = np.empty((len(trend.wanted), _POINTS))
     for point, time in enumerate(start + across / 100 * seconds):
@@ -42,7 +42,7 @@ def snr_chart(trend: Trend | None, start: float, seconds: float) -> Chart:
     return Chart(
         [" ".join(f"{x:g},{y:.1f}" for x, y in zip(across, ys, strict=True)) for ys in down],
         [(100 * (level - LOWEST_DB) / (top - LOWEST_DB), f"{level} dB") for level in levels],
-        _time_ticks(start, seconds),
+        time_ticks(start, seconds),
     )
 
 
@@ -59,7 +59,7 @@ def frequency_ticks(rate: int) -> Ticks:
     ]
 
 
-def _time_ticks(start: float, seconds: float) -> Ticks:
+def time_ticks(start: float, seconds: float) -> Ticks:
     step = next((s for s in _TIME_STEPS if seconds / s <= 6), 3600 * (seconds // 18_000 + 1))
     times = np.arange(np.ceil(start / step), (start + 0.95 * seconds) / step) * step
     return [(100 * (t - start) / seconds, clock(t) if step >= 1 else f"{t:.1f} s") for t in times]

@@ -57,6 +57,7 @@ def present(name: str, survey: Survey, steps: Sequence[str] = ()) -> dict[str, o
         "seconds": survey.seconds,
         "format": f"{survey.rate / 1000:g} kHz{'' if talkers else layout}",
         "is_separated": bool(talkers),
+        "turns": None,
         "tracks": ["Original", *results, "Removed"],
         "figures": _figures(findings, results),
         "frequencies": charts.frequency_ticks(rate),

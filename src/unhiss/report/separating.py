@@ -11,17 +11,23 @@ from unhiss import audio
 from unhiss.dsp.samples import Floats
 from unhiss.report.page import Report
 from unhiss.report.survey import Survey
+from unhiss.report.turns import turn_chart
 from unhiss.separation.blocks import cut
 from unhiss.separation.microphones import Microphones
+from unhiss.separation.turns import Turn
 
 _JUDGED_SAMPLES = 2**22  # over all channels
 _PIECE_SAMPLES = 2**13
 
 
 def add_separated(
-    report: Report, source: Path, talkers: Sequence[Path], track: audio.Track = None
+    report: Report,
+    source: Path,
+    talkers: Sequence[Path],
+    track: audio.Track = None,
+    turns: Sequence[Turn] = (),
 ) -> None:
-    """Show `talkers` beside the microphone of `source` at which they are heard."""
+    """Show `talkers` beside the microphone of `source` at which they are heard, and their turns."""
     channel = _first_usable_channel(source, track)
     with ExitStack() as files:
         original = files.enter_context(audio.Reader(source, track=track))
@@ -35,6 +41,8 @@ def add_separated(
             survey.add(*(piece[:length] for piece in pieces))
     report.facts.append(f"as heard at microphone {channel + 1} of {original.channels}")
     report.add(source.name, survey)
+    if turns:
+        report.recordings[-1]["turns"] = turn_chart(turns, len(talkers), survey.seconds)
 
 
 def _first_usable_channel(source: Path, track: audio.Track) -> int:

@@ -28,8 +28,10 @@ _APART_IN_BANDS = 0.42
 _SECONDS, _LEAST_GAPS = (15, 70), (1, 1.4)
 _LEAST_PAIR_GAP = 0.12  # that will do, where IVA finds two as well
 _BANDS = 4
+_COARSE_BINS = 16
 _STEPS = 3
 _SECOND_FRAMES = round(2 / mixture.SECONDS)
+_AT_ONCE = 0.25  # of `_together`; under it, IVA may have found one talker who leaned
 _TOGETHER = f32(0.2)  # talking at once this much counts as being twice as far apart
 _DOUBT = f32(0.02)  # the weight of a talker in the frames of another's group
 
@@ -60,7 +62,7 @@ def count_talkers(samples: Floats, rate: int, wanted: int | None = None) -> Coun
     options |= {weights.shape[1]: weights for weights, _ in fits}
     if found == 1 and (pair := two_at_once(samples, short, mask)) is not None:
         weights, gap = next(_merged(points, as_weights(pair)))
-        if gap > _LEAST_PAIR_GAP:
+        if gap > _LEAST_PAIR_GAP and _together(weights, points)[0, 1] > _AT_ONCE:
             found, options[2] = 2, weights
     return Count(found, options[wanted or found])
 
@@ -73,21 +75,36 @@ def _merged(points: signatures.Points, weights: Floats) -> Iterator[tuple[Floats
         shares = mixture.expect(spectra, points.trust, covariances, weights, band=1).counts
         shares *= weights  # so that a talker's own frames count the most
         classes = signatures.of_points(points, shares)
-        apart = _from_others(classes)
+        apart = _allowing_for_sway(classes)
         gaps = np.minimum(apart.min(axis=1) / _APART, _gaps_in_bands(classes) / _APART_IN_BANDS)
         yield weights.copy(), float(gaps.min())
         closest = gaps.argmin()
         into = apart[closest].argmin()
         if gaps.min() > 1:  # two must share; if they never talk at once, they may be one who moved
-            costs = apart * (_TOGETHER + _together(weights[0] * points.trust.sum(axis=0)))
+            costs = apart * (_TOGETHER + _together(weights, points))
             closest, into = np.unravel_index(costs.argmin(), costs.shape)
         weights[:, into] += weights[:, closest]
         weights = np.delete(weights, closest, axis=1)
     yield weights, np.inf
 
 
-def _together(counts: Floats) -> Floats:
+def _allowing_for_sway(classes: Signatures) -> Floats:
+    """The distances, but less between classes that lie in one direction.
+
+    Leaning a few centimetres changes the echo, and so the fine detail of a signature, but not its
+    mean over neighbouring bins.
+    """
+    starts = np.arange(0, classes.trust.shape[1], _COARSE_BINS)
+    trust = np.add.reduceat(classes.trust, starts, axis=1)
+    sums = np.add.reduceat(classes.directions * classes.trust[:, :, None], starts, axis=1)
+    coarse = _from_others(Signatures(sums / (trust[:, :, None] + f32(1e-9)), trust))
+    fine = _from_others(classes)
+    return np.minimum(fine, (2 * fine + 4 * coarse) / f32(3))
+
+
+def _together(weights: Floats, points: signatures.Points) -> Floats:
     """`(talkers, talkers)`, from 0 to 1: how much they speak within the same seconds."""
+    counts = weights[0] * points.trust.sum(axis=0)
     seconds = np.add.reduceat(counts, np.arange(0, counts.shape[1], _SECOND_FRAMES), axis=1)
     seconds /= np.linalg.norm(seconds, axis=1, keepdims=True) + f32(1e-20)
     return seconds @ seconds.T
