@@ -55,11 +55,15 @@ def count_talkers(samples: Floats, rate: int, wanted: int | None = None) -> Coun
         return members.take(nearest, axis=1, mode="clip")[None] + _DOUBT
 
     start = next(members for members, distance in groups if distance > _MAYBE_APART)
-    fits = list(_merged(points, as_weights(start)))
     least = np.interp(len(samples) / rate, _SECONDS, _LEAST_GAPS)
-    found = next(w.shape[1] for w, gap in fits if gap > least and w.shape[1] <= MAX_SOURCES)
-    options = {len(members): as_weights(members) for members, _ in groups}
-    options |= {weights.shape[1]: weights for weights, _ in fits}
+    options, found = {len(members): as_weights(members) for members, _ in groups}, 0
+    for weights, gap in _merged(points, as_weights(start)):
+        count = weights.shape[1]
+        options[count] = weights
+        if not found and gap > least and count <= MAX_SOURCES:
+            found = count
+        if found and count <= (wanted or found):
+            break
     if found == 1 and (pair := two_at_once(samples, short, mask)) is not None:
         weights, gap = next(_merged(points, as_weights(pair)))
         if gap > _LEAST_PAIR_GAP and _together(weights, points)[0, 1] > _AT_ONCE:

@@ -3,20 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
 from unhiss.separation import mixture, spatial_wiener
+from unhiss.separation.activity import PAUSE, Activity, over_a_word
 from unhiss.separation.beamformer import beam
 from unhiss.separation.counting import MAX_SOURCES
 from unhiss.separation.framing import Framing
 from unhiss.separation.microphones import at_most
 from unhiss.separation.mixture import Covariances, weights_from
 from unhiss.separation.noise import short_frames_and_noise
-from unhiss.separation.spectra import across_bins, across_frames, covariance, on_bins, power_of
+from unhiss.separation.spectra import (
+    Matrices,
+    across_bins,
+    across_frames,
+    covariance,
+    on_bins,
+    power_of,
+)
 from unhiss.separation.speech import above_noise
 
 MICROPHONES = MAX_SOURCES
@@ -26,15 +32,11 @@ _BAND_HZ = 500
 _KNOWN_SHARE = 15 / 16  # of the bins in which the talkers were located
 _LOCATING_STEPS, _FINDING_STEPS, _LEARNING_STEPS, _WIENER_STEPS = 3, 3, 3, 3
 _PRIOR_FRAMES = 4  # what a known place counts for, beside the frames of the stretch
+_UNKNOWN = 0.01  # of that, in the bins above
 _LOCAL = f32(0.8)  # of a band's weights, which follow that band alone
-_WINDOW_SECONDS = 0.7
-_SPEAKING, _MAYBE_SPEAKING = 0.3, 0.2  # of the leading talker's count, in a window
-_HEARD = 0.22  # of the leading output, down to which another may be more than a leak
-_AMPLE_SECONDS = 2.5
-_CLEAR = 0.4
+_AMPLE_SECONDS = 2.5  # of each talker, for IVA
+_HEARD = 0.22  # of the leading output's count, down to which another may be more than a leak
 _MASK_ERROR = 0.15  # of the power, where talkers overlap
-_PAUSE = 0.15  # of the mean count
-_CROWDED = 0.3  # of the time in which anyone speaks
 
 
 @dataclass(frozen=True)
@@ -59,31 +61,6 @@ class Places:
         ratio = (framing.rate / framing.size) / (self.framing.rate / self.framing.size)
         nearest = np.arange(0, _KNOWN_SHARE * self.framing.bins, ratio)[: framing.bins]
         return self.covariances[nearest.round().astype(int)]
-
-
-class Activity:
-    """Who speaks when, from `counts`: how many points are each one's, `(talkers, frames)`.
-
-    It `is_crowded` if people talk at once for much of the time.
-    """
-
-    def __init__(self, counts: Floats, framing: Framing) -> None:
-        nearby = _nearby(counts, framing)
-        leading = nearby.max(axis=0)
-        self.is_speaking = (nearby > _SPEAKING * leading) & (leading > _PAUSE * leading.mean())
-        voices = self.is_speaking.sum(axis=0)
-        self.overlap = float(np.sum(voices > 1) / max(np.sum(voices > 0), 1))
-        self.is_crowded = self.overlap > _CROWDED
-        # An echo or a hum can seem for a moment to come from elsewhere, but faintly.
-        is_present = (self.is_speaking & (nearby > _CLEAR * leading.mean())).any(axis=1)
-        leads = np.sum(self.is_speaking & (nearby == leading), axis=1)
-        is_present |= leads > framing.frames_in(_WINDOW_SECONDS)
-        self.counts, self.present = counts, np.flatnonzero(is_present)
-        self.is_speaking &= is_present[:, None]
-        is_near = _nearby(self.is_speaking, framing) > 0
-        # Among several voices a quiet one is easily missed, so there nobody is ruled out.
-        is_likely = (nearby >= _MAYBE_SPEAKING * leading) & (is_near | ~is_near.any(axis=0))
-        self.may_speak = is_likely | ~is_likely.any(axis=0) | self.is_crowded
 
 
 class Stretch:
@@ -125,14 +102,14 @@ class Stretch:
         _, order = linear_sum_assignment(-self.activity.counts[present] @ counts.T)
         if self._leak(power.sum(axis=0)[order]) > _MASK_ERROR * self.activity.overlap:
             return None
-        nearby = across_frames(counts[order]) + f32(1e-20)
-        is_heard = nearby >= _HEARD * nearby.max(axis=0)
-        is_heard &= nearby > _PAUSE * nearby.max(axis=0).mean()
-        speaks = (_nearby(is_heard, self._framing) > 0) | self.activity.may_speak[present]
+        heard = across_frames(counts[order]) + f32(1e-20)
+        is_heard = heard >= _HEARD * heard.max(axis=0)
+        is_heard &= heard > PAUSE * heard.max(axis=0).mean()
+        speaks = (over_a_word(is_heard, self._framing) > 0) | self.activity.may_speak[present]
         speaks |= ~speaks.any(axis=0)
         spectra = spectra.take(order, axis=1)
         leak = np.einsum("knpt,nt->kpt", spectra, (~speaks).astype(np.float32))
-        spectra += leak[:, None] * (nearby / np.sum(nearby * speaks, axis=0))[:, None]
+        spectra += leak[:, None] * (heard / np.sum(heard * speaks, axis=0))[:, None]
         spectra *= speaks[:, None]
         talkers = np.zeros((len(outputs), self._known.shape[1]), np.float32)
         talkers[:, present] = self._framing.synthesise(spectra, len(outputs))
@@ -145,7 +122,7 @@ class Stretch:
         covariances = mixture.anywhere(bins, len(may_speak), size)
         covariances[: len(self._known)] = self._known
         prior = _PRIOR_FRAMES * covariances
-        prior[len(self._known) :] *= 0.01
+        prior[len(self._known) :] *= _UNKNOWN
         weights = self._weights * may_speak
         for _ in range(_LEARNING_STEPS):
             found = mixture.expect(self._spectra, self._trust, covariances, weights, band)
@@ -169,19 +146,12 @@ class Stretch:
         total = power.sum(axis=0)
         return float(np.max(np.sum((total - power) * is_alone, 1) / (is_alone @ total + 1e-20)))
 
-    def _beams(self, weights: Floats) -> NDArray[np.complex128]:
+    def _beams(self, weights: Floats) -> Matrices:
         """`(bins, talkers, microphones)`: towards each, against the steady noise."""
         samples = at_most(self._samples, MICROPHONES)
         noise = on_bins(short_frames_and_noise(samples, self._framing.rate)[2], self._framing.bins)
         frames = (own / own.mean() for own in weights.swapaxes(0, 1)[:, None])
         return np.concatenate([beam(covariance(self._spectra, own), noise) for own in frames], 1)
-
-
-def _nearby(counts: Floats, framing: Framing) -> Floats:
-    """The mean over about a word or two."""
-    reach = framing.frames_in(_WINDOW_SECONDS / 2)
-    padded = np.pad(counts, ((0, 0), (reach, reach)))
-    return np.asarray(sliding_window_view(padded, 2 * reach + 1, axis=1).mean(axis=2))
 
 
 def _analysed(samples: Floats, framing: Framing) -> tuple[Floats, Floats]:
