@@ -101,8 +101,8 @@ def _allowing_for_sway(classes: Signatures) -> Floats:
     starts = np.arange(0, classes.trust.shape[1], _COARSE_BINS)
     trust = np.add.reduceat(classes.trust, starts, axis=1)
     sums = np.add.reduceat(classes.directions * classes.trust[:, :, None], starts, axis=1)
-    coarse = _from_others(Signatures(sums / (trust[:, :, None] + f32(1e-9)), trust))
-    fine = _from_others(classes)
+    sums /= trust[:, :, None] + f32(1e-9)
+    fine, coarse = _from_others(classes), _from_others(Signatures(sums, trust))
     return np.minimum(fine, (2 * fine + 4 * coarse) / f32(3))
 
 
