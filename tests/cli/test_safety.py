@@ -280,6 +280,15 @@ def test_a_recording_named_like_a_result_is_cleaned_and_kept(run):
     assert files["x.clean.wav"] == own and files["x.wav.clean.wav"] == tree("out")["x.wav"]
 
 
+def test_a_clean_reference_beside_its_noisy_copy_is_never_replaced(run):
+    reference = Path(shutil.copy(save("in/x.wav"), "in/x.clean.wav"))
+    before = reference.read_bytes()
+    assert run("enhance in --overwrite -j 1").status == 0
+    assert reference.read_bytes() == before
+    assert set(tree("in")) == {"x.wav", "x.clean.wav", "x.wav.clean.wav"}
+    assert "1 skipped" in run("enhance in -j 1").err
+
+
 @pytest.mark.parametrize("name", ["x.wav", "x.mp3", "x.opus"])
 def test_a_result_with_no_receipt_is_named_as_skipped(run, name):
     run(f"enhance {save(f'in/{name}')}")

@@ -47,7 +47,9 @@ class Mirror:
             jobs = self._without_outputs(found)
             self.ignored["earlier output"] += len(found) - len(jobs)
             stems = Counter(job.path.stem.casefold() for job in jobs)
-            names = {job.path.name.casefold() for job in jobs}
+            # What only sounds like a result may be a recording, such as a clean reference.
+            presumed = [job for job in found if job.path in self.presumed]
+            names = {job.path.name.casefold() for job in jobs + presumed}
             for job in jobs:
                 try:
                     target = None if job.error else self._target(job.path, stems, names)
@@ -83,7 +85,7 @@ class Mirror:
             while place.name.casefold() in names:
                 place = place.with_name(place.name + extension)
         if not self._output:
-            # a.wav becomes a.wav.clean.wav if a.clean.wav is a recording in its own right.
+            # a.wav becomes a.wav.clean.wav if a.clean.wav may be a recording in its own right.
             while beside(place).name.casefold() in names:
                 place = place.with_name(place.name + extension)
             return beside(place)
