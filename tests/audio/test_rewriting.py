@@ -218,3 +218,14 @@ def test_progress_rises_to_the_length(tmp_path):
     assert len(calls) > 2
     assert calls == sorted(calls)
     assert calls[-1] == pytest.approx((8, 8), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "muxer", "result"),
+    [("a.m4a", "mp4", "b.mp4"), ("a.mp3", "mp4", "b.mp4"), ("a.mka", "matroska", "b.mkv")],
+)
+def test_video_under_a_sound_files_name_is_kept(tmp_path, name, muxer, result):
+    source = make(tmp_path / name, "aac", AUDIO, 48_000, muxer=muxer, extras=pictures)
+    target = source.with_stem("b")
+    assert copy(source, target).path == output_path(source, target) == tmp_path / result
+    assert packets_of(tmp_path / result, video=0) == packets_of(source, video=0)

@@ -1,6 +1,7 @@
 """The name and the format that an output gets."""
 
 import itertools
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -12,11 +13,12 @@ from unhiss.audio.output import open_output
 from unhiss.audio.reader import Reader
 from unhiss.audio.streams import silence
 from unhiss.errors import FileError
-from unhiss.paths import PathLike
+from unhiss.paths import PathLike, os_errors
 
 _FOR_ANY_VIDEO = (".mkv", ".mov", ".avi", ".nut", ".mka")  # the last for the sound alone
 # MOV keeps a timecode, and a transport stream takes frames that have no timestamp.
-_CLOSEST_KIN = {"mxf": ".mov", "mpeg": ".ts"}
+_CLOSEST_KIN = {"mov": ".mp4", "mxf": ".mov", "mpeg": ".ts"}
+_MAY_HOLD_VIDEO = re.compile(rb"(?s)....ftyp|\x1a\x45\xdf\xa3|OggS")  # MP4, Matroska, Ogg
 _TRIAL_PACKETS = 20
 
 
@@ -42,7 +44,8 @@ def destination(reader: Reader, target: Path, raw: RawPcm | None) -> tuple[Path,
             return path, form
         if form.muxer == "mpegts" and path.suffix.lower() != ".m2ts":
             form = _transport_stream(reader, form)
-        choices = [(path, form), *((path.with_suffix(e), FORMATS[e]) for e in _nearest(reader))]
+        choices = [] if _has_video(reader) and not form.video else [(path, form)]
+        choices += [(path.with_suffix(e), FORMATS[e]) for e in _nearest(reader)]
     elif raw:
         return path, raw.format
     else:
@@ -57,17 +60,27 @@ def _writable(target: Path) -> Path:
 
 
 def _may_change(source: Path, target: Path) -> bool:
-    """Whether a video format was not chosen but inherited, and so may give way to another."""
+    """Whether a format was not chosen but inherited, and so may give way to keep a video."""
     form = FORMATS.get(_writable(target).suffix.lower())
-    return bool(form and form.video) and source.suffix.lower() == target.suffix.lower()
+    if not form or source.suffix.lower() != target.suffix.lower():
+        return False
+    if form.video or not source.is_file():
+        return form.video
+    # A download named .m4a or .mp3 may be a video. Opening each file of a corpus would be slow.
+    with os_errors(source, "read"), source.open("rb") as file:
+        return bool(_MAY_HOLD_VIDEO.match(file.read(8)))
+
+
+def _has_video(reader: Reader) -> bool:
+    demuxer = reader.source.demuxer
+    return demuxer is not None and any(map(is_continuous, demuxer.container.streams.video))
 
 
 def _nearest(reader: Reader) -> tuple[str, ...]:
-    demuxer = reader.source.demuxer
-    if not demuxer or not any(map(is_continuous, demuxer.container.streams.video)):
+    if not _has_video(reader):
         own = READ_ONLY.get(f".{reader.sound.demuxer}", ".wav")
         return (".mka",) if reader.tracks > 1 else (own,)
-    return (_CLOSEST_KIN.get(demuxer.name, ".mkv"), *_FOR_ANY_VIDEO)
+    return (_CLOSEST_KIN.get(reader.sound.demuxer, ".mkv"), *_FOR_ANY_VIDEO)
 
 
 def _transport_stream(reader: Reader, named: Format) -> Format:
