@@ -43,3 +43,10 @@ def test_links_are_found_and_any_fault_shows(seed):
     assert not ogg.is_whole(shared(pages[:middle] + pages[middle + 1 :]))
     data[len(b"".join(pages[:middle])) + rng.integers(len(pages[middle]))] ^= 1 << rng.integers(8)
     assert not ogg.is_whole(shared([data]))
+
+
+@pytest.mark.parametrize("serials", [(1, 2), (1, 1)])
+def test_a_link_that_lost_its_opening_shows(serials):
+    rng = np.random.default_rng(0)
+    first, second = ([page(rng, serial, number) for number in range(5)] for serial in serials)
+    assert not ogg.is_whole(shared(first + second[2:]))

@@ -43,6 +43,38 @@ def test_flac_of_unknown_length_is_read_whole(tmp_path):
     assert snr_db(LONG, read(tmp_path / "a.flac")[0]) > 80
 
 
+def test_a_hole_in_a_flac_of_unknown_length_is_refused(tmp_path):
+    data = bytearray(make(tmp_path / "a.flac", "flac", LONG, 16_000).read_bytes())
+    data[22:42] = bytes(20)
+    del data[len(data) // 2 : len(data) * 3 // 4]
+    with pytest.raises(FileError, match="cut short or damaged"):
+        read(data)
+
+
+def test_alac_in_caf_keeps_its_last_samples(tmp_path):
+    source = make(tmp_path / "a.caf", "alac", AUDIO, 16_000)
+    assert snr_db(AUDIO, read(copy(source, tmp_path / "b.caf").path)[0]) > 80
+
+
+def test_a_blank_stretch_of_mxf_is_refused(tmp_path):
+    def video(container):
+        return pictures(container, "mpeg2video", count=50, rate=25)
+
+    path = make(tmp_path / "a.mxf", "pcm_s16le", sweep(2, 48_000), 48_000, first=video)
+    data = bytearray(path.read_bytes())
+    data[100_000:130_000] = bytes(30_000)
+    with pytest.raises(FileError, match="are missing"):
+        read(data)
+
+
+def test_a_size_past_what_a_disk_can_hold_is_damage(tmp_path):
+    path = make(tmp_path / "a.caf", "pcm_s16le", AUDIO, 16_000)
+    data = path.read_bytes()
+    path.write_bytes(data[:52] + b"free" + (2**62).to_bytes(8) + data[52:])
+    with pytest.raises(FileError, match="damaged"):
+        read(path)
+
+
 @pytest.mark.parametrize("tail", [b"TAG" + bytes(125), bytes(500), b"APETAGEX" + bytes(24)])
 def test_junk_after_an_mp3_is_no_damage(tmp_path, tail):
     path = make(tmp_path / "a.mp3", "libmp3lame", LONG, 16_000)
@@ -92,6 +124,20 @@ def test_damage_in_the_middle_is_refused(tmp_path, name, codec, options, junk):
         read(path)
 
 
+def test_blank_opus_packets_are_damage(tmp_path):
+    data = bytearray(make(tmp_path / "a.mp4", "libopus", LONG, 48_000).read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 3000] = bytes(3000)
+    with pytest.raises(FileError, match="damaged at"):
+        read(data)
+
+
+@pytest.mark.parametrize("bit_rate", ["6000", "64000"])
+def test_silence_in_opus_is_no_damage(tmp_path, bit_rate):
+    options = {"b": bit_rate, "vbr": "off", "application": "voip", "frame_duration": "10"}
+    path = make(tmp_path / "a.mp4", "libopus", 0 * AUDIO, 8_000, codec_options=options)
+    assert np.abs(read(path)[0]).max() < 1e-3
+
+
 @pytest.mark.parametrize("wrap", [wav_bytes, sphere_bytes])
 def test_the_error_says_how_much_is_missing(tmp_path, wrap):
     (tmp_path / "a").write_bytes(wrap(pcm16(AUDIO))[:-8000])
@@ -108,6 +154,7 @@ def test_the_error_says_how_much_is_missing(tmp_path, wrap):
         (wav_bytes(bytes(4000), channels=2000), "64 channels"),
         (wav_bytes(bytes(1000), rate=400_000), "384000 Hz"),
         (wav_bytes(bytes(1000), rate=0), "384000 Hz"),
+        (wav_bytes(bytes(1000)).replace(b"\x10\0data", b"\xff\xffdata"), "no sound|damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

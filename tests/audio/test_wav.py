@@ -134,3 +134,12 @@ def test_aiff_markers_are_kept(tmp_path):
     marker = b"MARK", struct.pack(">HHI4p", 1, 1, 800, b"cut")
     written = copy(chunk(b"FORM", data[8:] + chunk(*marker, ">"), ">"), tmp_path / "b.aiff")
     assert marker in chunks_of(written.path.read_bytes(), ">")
+
+
+@pytest.mark.parametrize("wrap", [bytes, Pipe])
+def test_a_tag_in_front_of_the_header_becomes_a_chunk(tmp_path, wrap):
+    tag = b"ID3\3\0\0\0\0\1\x0e" + b"TIT2\0\0\0\4\0\0\0Ann" + bytes(128)
+    sound = pcm16(sweep())
+    written = copy(wrap(tag + wav_bytes(sound)), tmp_path / "b.wav").path
+    assert chunks_of(written.read_bytes())[-2:] == [(b"id3 ", tag), (b"data", sound)]
+    assert tags_of(written)["title"] == "Ann"

@@ -2,6 +2,8 @@
 
 import re
 
+from av.buffer import Buffer
+
 from unhiss.audio import matroska, transport
 from unhiss.audio.demuxing import Demuxer, SharedFile
 from unhiss.audio.formats import MPEG_1_KBITS, MPEG_2_KBITS
@@ -9,6 +11,7 @@ from unhiss.errors import FileError
 
 _WAY_OUT = "copy it again, or save what is left with ffmpeg"
 _LONGEST_MP3_FRAME = 2_881
+_LONGEST_EMPTY_PACKET = 8
 _SOX_UNKNOWN_AIFF_BYTES = 0x7F000000
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _MXF_HEADER_PARTITION = bytes.fromhex("060e2b34020501010d0102010102")
@@ -93,6 +96,11 @@ def adts_share_skipped(file: SharedFile, frame_bytes: int) -> float:
         return 0
     tagged_throughout = b"com.apple.streaming" in file.peek(0, 4096)  # as HLS segments are
     return 0 if tagged_throughout else unread / frame_bytes
+
+
+def is_blank(packet: Buffer) -> bool:
+    """Whether a packet of compressed sound is all zeros, as a lost disk block reads."""
+    return packet.buffer_size > _LONGEST_EMPTY_PACKET and not any(bytes(packet))
 
 
 def is_tag(packet: bytes) -> bool:

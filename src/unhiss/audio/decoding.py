@@ -16,7 +16,7 @@ TimedFrame = tuple[av.AudioFrame, float | None]
 JITTER_SECONDS = 0.01  # timestamps may be this far off without meaning anything
 _FRAMING_BYTES = 128  # more than Matroska or FLV puts between two packets
 _LATEST_START_SECONDS = 60  # a file that starts later is a piece of a longer one
-_STATES_LENGTH = ("flac", "au", "nistsphere", "wv", "ape", "tta")
+_STATES_LENGTH = ("flac", "au", "nistsphere", "wv", "ape", "tta", "mxf")
 _STARTS_ANYWHERE = ("mp3", "aac", "loas", "ac3", "eac3", "mpegts", "mpeg")  # as broadcasts do
 # Other demuxers make up their timestamps, by counting bytes or samples.
 _HAS_CLOCK = ("mov", "matroska", "mpegts", "mpeg", "flv", "asf", "avi", "nut", "ogg", "wtv")
@@ -40,6 +40,9 @@ class Decoding:
             self.stated_seconds = self._container.duration / av.time_base
         if self._codec in ("flac", "ac3", "eac3"):
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        elif (self._codec, demuxer.name) == ("alac", "caf"):
+            # Its last frame has no padding, but FFmpeg would trim what the file's table states.
+            stream.codec_context.options = {"flags2": "+skip_manual"}
         self._skipped_bytes = 0  # that the demuxer passed over since the last frame
         self._first_packet_time: float | None = None
         self._first_frame_time = 0.0
@@ -123,6 +126,8 @@ class Decoding:
                 self._last_packet, self._bytes = packet, self._bytes + packet.size
             if packet.is_corrupt and demuxer in ("mpegts", "flv") and self.seconds:
                 raise self._damaged()
+            if self._codec == "opus" and damage.is_blank(packet):  # which would decode
+                raise self._damaged()
             try:
                 yield from decoder.decode(packet)
             except av.FFmpegError:
@@ -201,10 +206,13 @@ class Decoding:
             raise self._damaged()
 
     def _check_length(self) -> None:
-        stated = self.seconds
+        stated, last = self.seconds, self._last_packet
         if self._demuxer.name == "avi" and self._bytes:
             stated *= sum(entry.size for entry in self._stream.index_entries) / self._bytes
         elif self._demuxer.name in _STATES_LENGTH and self._stream.duration:
             stated = self.stated_seconds or 0
+        elif self._demuxer.name == "flac" and last and last.pts:  # its frames are numbered
+            end = (last.pts + (last.duration or 0)) * last.time_base
+            stated = float(end) - (self._first_packet_time or 0)
         if stated - self.seconds > JITTER_SECONDS:
             raise damage.cut_short(self._name, stated - self.seconds, stated)

@@ -41,13 +41,16 @@ def is_whole(file: SharedFile) -> bool:
     skips from its headers to a later page, so neither counts.
     """
     expected: dict[int, int] = {}
+    begun = set()
     for page in _pages(file):
         data = file.peek(page.start, page.end - page.start)
         if page.end > file.size or checksum(data) != data[22:26]:
             return False
         if page.begins_stream:
             expected.pop(page.serial, None)
-        if page.number > expected.get(page.serial, page.number):
+            begun.add(page.serial)
+        step = page.number - expected.get(page.serial, page.number)
+        if page.serial not in begun or step not in (0, -1):  # a number may be repeated
             return False
         if page.granule > 0 or page.serial in expected:
             expected[page.serial] = page.number + 1

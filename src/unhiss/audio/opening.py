@@ -54,7 +54,8 @@ def open_file(file: BinaryIO, name: str, track: Track, cleanup: ExitStack) -> li
             file.seek(data_start)
             return [WavSource(file, name, header, True, cleanup)]
         options["ignore_length"] = str(int(header.data_bytes != stated))
-    if shared.peek(0, 4) == b"RIFX":  # FFmpeg would make noise of it
+    # FFmpeg would make noise of these.
+    if shared.peek(0, 4) == b"RIFX" or (header and header.is_pcm and header.width > 8):
         raise unknown_format(name)
 
     demuxer = open_demuxer(shared, name, cleanup, **options)

@@ -1,5 +1,6 @@
 """What files and pipes share: a description of their sound, and its frames as arrays."""
 
+import errno
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -66,6 +67,10 @@ def open_demuxer(file: SharedFile, name: str, cleanup: ExitStack, **options: str
     try:
         return cleanup.enter_context(Demuxer(file, **options))
     except av.FFmpegError as error:
+        raise unknown_format(name) from error
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # a seek to where a wrong size points
+            raise
         raise unknown_format(name) from error
 
 

@@ -17,6 +17,7 @@ _GUID_TAIL = bytes.fromhex("00001000800000aa00389b71")
 _TRAILER = re.compile(rb"\0?([A-Za-z_][\w ]{3}...[\0-\3]|TAG|ID3[\2-\4]|APETAGEX)", re.DOTALL)
 _RIFX_TRAILER = re.compile(rb"\0?[A-Za-z_][\w ]{3}[\0-\3]")
 TRAILER_BYTES = 9
+_MOST_TAG_BYTES = 2**24
 _ENOUGH_TO_TELL = 64  # samples other than zero
 _TEXT_CHUNKS = (b"iXML", b"axml", b"_PMX", b"id3 ", b"ID3 ")
 
@@ -66,10 +67,15 @@ class WavHeader:
 
 def read_wav_header(file: BinaryIO) -> WavHeader | None:
     """Read up to the first sample, without seeking. None if this is no complete WAV header."""
-    riff = read_exactly(file, 12)
+    riff, id3 = read_exactly(file, 12), b""
+    if riff.startswith(b"ID3"):  # which a tagger for MP3 puts in front of any file
+        length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(riff[9:5:-1]))
+        id3 = riff + read_exactly(file, min(length, _MOST_TAG_BYTES) - 2)
+        riff = read_exactly(file, 12)
     if riff[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or riff[8:] != b"WAVE":
         return None
     chunks = Chunks("big" if riff[:4] == b"RIFX" else "little")
+    chunks.before += [Chunk(b"id3 ", id3)] if id3 else []
     size, fmt = chunks.read_before(file, b"data"), chunks.first(b"fmt ")
     if size is None or len(fmt) < 16:
         return None
@@ -83,13 +89,15 @@ def read_wav_header(file: BinaryIO) -> WavHeader | None:
         valid_bits, tag = struct.unpack_from("<H4xH", fmt, 18)
         bits = valid_bits or bits
     header = WavHeader(tag, channels, rate, per_second, align, bits, width, fmt, size, chunks)
-    if header.is_pcm and channels * width < 2**14:
+    if header.is_pcm and 0 < channels * width < 2**13:
         header.width = 4 if width == 3 and align == 4 * channels else width
         header.block_align = channels * header.width
         header.bytes_per_second = rate * header.block_align
         sizes = struct.pack("<HH", header.block_align, 8 * header.width)
         extension = fmt[16:18] + sizes[2:] + fmt[20:] if len(fmt) >= 40 else fmt[16:]
         header.fmt = fmt[:12] + sizes + extension
+    elif header.is_pcm:
+        header.block_align = 0  # the sizes are nonsense, so it cannot be cut into samples by them
     return header
 
 
