@@ -83,7 +83,7 @@ def clipping(voices: list[Floats]) -> Rows:
 
 
 def levelling(voices: list[Floats]) -> Rows:
-    apart, lifts, swings = [], [], []
+    apart, lifts, swings = [], ([], []), []
     for loud, quiet in zip(voices, voices[1:] + voices[:1], strict=True):
         turns = [loud, np.zeros(RATE), quiet * 10 ** (-14 / 20), np.zeros(RATE)] * 2
         said = np.concatenate(turns).astype(np.float32)
@@ -91,12 +91,15 @@ def levelling(voices: list[Floats]) -> Rows:
         edges = np.cumsum([len(turn) for turn in turns])[:-1]
         plain, even = (np.split(unhiss.enhance(said, RATE, level=on), edges) for on in (0, 1))
         apart.append(abs(decibels(even[0]) - decibels(even[2])))
-        lifts.append(max(decibels(even[at]) - decibels(plain[at]) for at in (1, 3, 5)))
+        for inside, found in zip((slice(None), slice(RATE // 10, -RATE // 10)), lifts, strict=True):
+            before, after = (np.concatenate([p[inside] for p in e[1::2]]) for e in (plain, even))
+            found.append(decibels(after) - decibels(before))
         for before, after in zip(plain[:4:2], even[:4:2], strict=True):
             is_voice = np.abs(before) > before.std()
             swings.append(float(np.std(20 * np.log10(after[is_voice] / before[is_voice]))))
     yield "Talkers 14 dB apart, after `--level`, dB", apart
-    yield "Rise of the pauses between turns, dB", lifts
+    yield "Rise of the pauses between turns, dB", lifts[0]
+    yield "The same, less 0.1 s at each end, dB", lifts[1]
     yield "Standard deviation of the gain within a turn, dB", swings
 
 

@@ -147,4 +147,4 @@ def test_every_listener_gets_an_order_of_their_own(page, written):
 def test_it_fits_a_phone(page, written):
     page.set_viewport_size({"width": 320, "height": 640})
     start(page, written)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320

@@ -79,12 +79,12 @@ def test_names_stay_text_and_every_recording_plays_on_a_phone(page, report):
     page.goto(report.as_uri())
     assert page.locator("nav button").all_inner_texts() == [NAME, "two.wav"]
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth === 1200)")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     button(page, "two.wav").click()
     button(page, "Talker 2").click()
     assert page.evaluate(AUDIBLE) == 2
     assert page.evaluate("player.duration") == pytest.approx(3, abs=0.01)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def test_the_verdict_comes_first_and_plays_what_it_warns_of(page, report):

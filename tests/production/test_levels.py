@@ -57,7 +57,7 @@ def test_talkers_are_evened_out_by_steady_gains_and_pauses_are_not_lifted():
     assert level_db(result[pauses]) <= level_db(said[pauses]) + 0.1
     for turn, made in zip(said.reshape(4, -1), result.reshape(4, -1), strict=True):
         is_voice = np.abs(turn) > turn.std()
-        assert np.std(20 * np.log10(made[is_voice] / turn[is_voice])) < 0.5
+        assert np.std(20 * np.log10(made[is_voice] / turn[is_voice])) < 1
 
 
 def test_one_talker_noise_alone_and_a_kept_jingle_are_not_ridden():

@@ -11,10 +11,10 @@ from unhiss.production.meter import CELLS_PER_SECOND
 
 _SYLLABLE, _PAUSE, _FLOOR = (round(s * CELLS_PER_SECOND) | 1 for s in (0.125, 0.4, 6))
 _RAMP = 3  # cells
-_LEAST_TURN = 0.4 * CELLS_PER_SECOND  # of speech
+_LEAST_TURN = 0.4 * CELLS_PER_SECOND  # of speech; longer if faint, as a breath is
 _ABOVE_FLOOR_DB = 6
 _FAINTEST_DB = -42  # of speech, against the loud talker
-_TAIL_DB = -26  # of speech, against its turn
+_TAIL_DB = -23  # of speech, against its turn
 _MOST_DB = 24  # a sound that would need much more is no talker
 _SAME_DB = 2  # a turn this close is left as it is
 _LOUDEST_DB = 20
@@ -23,7 +23,7 @@ _LEVELS_DB = np.arange(-34, 16)  # that a turn may have
 _OVER_DB = np.arange(_FAINTEST_DB, _LOUDEST_DB + 1)[:, None] - _LEVELS_DB
 _MISFIT = np.where(_OVER_DB > 0, np.minimum(_OVER_DB**2 / 20, 10), np.minimum(_OVER_DB**2 / 150, 2))
 # The cost of a new turn: in a long pause, more in a short one, and more yet in a sound.
-_CHANGE, _CHANGE_NEAR_SOUND, _CHANGE_PER_DB = 14, 10, 0.5
+_CHANGE, _CHANGE_NEAR_SOUND, _CHANGE_PER_DB = 10, 20, 0.5
 
 
 def levelling_gains(power: Floats, kept: Sequence[slice] = ()) -> Floats:
@@ -49,12 +49,13 @@ def levelling_gains(power: Floats, kept: Sequence[slice] = ()) -> Floats:
 
     gain_db, is_speech = np.zeros(len(power), np.float32), np.zeros(len(power), bool)
     for turn, mean, needed in zip(turns, means, -_decibels(means / loud), strict=True):
-        if _SAME_DB < abs(needed) < _MOST_DB + 6:
-            gain_db[turn] = min(needed, _MOST_DB)
         is_speech[turn] = is_sound[turn] & (power[turn] > mean * 10 ** (_TAIL_DB / 10))
+        is_long_enough = is_speech[turn].sum() > _LEAST_TURN * max(needed / 12, 1) ** 2
+        if _SAME_DB < abs(needed) < _MOST_DB + 6 and is_long_enough:
+            gain_db[turn] = min(needed, _MOST_DB)
     widened = ndimage.maximum_filter1d(is_speech, _PAUSE + 2 * _RAMP)
     is_pause = ~ndimage.minimum_filter1d(widened, _PAUSE + 2)
-    runs = ndimage.label(~ndimage.maximum_filter1d(is_speech, _RAMP + 2))[0]
+    runs = ndimage.label(~ndimage.maximum_filter1d(is_speech, _RAMP))[0]
     is_pause |= np.isin(runs, runs[[turn.start for turn in turns]]) & (runs > 0)  # however short
     gain_db[is_pause] = np.minimum(gain_db[is_pause], 0)
     # A ramp lies on the side of the higher gain, so that a loud onset never gets it.

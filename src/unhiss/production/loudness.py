@@ -11,12 +11,12 @@ from unhiss.errors import SettingError
 from unhiss.production.meter import CELLS_PER_SECOND
 
 CEILING_DB = -1.0
-RELEASE_DB_PER_SECOND = 150  # within a syllable, or one peak would turn down the next word
+RELEASE_DB_PER_SECOND = 300  # within a syllable, or one peak would turn down the next word
 
 _LOWEST, _HIGHEST = -70, -5
 _STEP, _STEPS_IN_BLOCK = CELLS_PER_SECOND // 10, 4
 _OFFSET_DB = -0.691
-_MOST_MAKE_UP_DB = 15  # for what the limiter takes; past it, more gain only crushes the voice
+_MOST_MAKE_UP_DB = 18  # for what the limiter takes; past it, more gain only crushes the voice
 _RELEASE = f32(10 ** (RELEASE_DB_PER_SECOND / 20 / CELLS_PER_SECOND))  # the limiter's, in a cell
 _AIM = f32(10 ** ((CEILING_DB - 0.15) / 20))  # where the limiter puts a sample's peak
 

@@ -29,7 +29,7 @@ def encoded_sound(sound: Floats, rate: int) -> str:
     with os_errors(tempfile.gettempdir(), "written"), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sound.mp3")
         coded_rate = max(rate, _LOWEST_MP3_RATE)
-        audio.write(path, audio.resample(sound, rate, coded_rate), coded_rate)
+        audio.write(path, audio.resample(sound, rate, coded_rate).clip(-1, 1), coded_rate)
         return base64.b64encode(path.read_bytes()).decode()
 
 

@@ -13,7 +13,7 @@ from unhiss.report.survey import Findings, Survey
 from unhiss.report.verdict import verdict_on
 
 _LAYOUTS = {1: " mono", 2: " stereo"}
-_PEAK = 0.89  # leaves room for the codec's overshoot
+_PEAK = 0.7  # leaves room for the overshoot of resampling and of the codec
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from unhiss.dsp.samples import Floats, concatenated
 from unhiss.production.hum.cycles import Cycles
 from unhiss.production.hum.fitting import fit_hum, significant
 from unhiss.production.hum.following import Follower
+from unhiss.production.hum.gate import Gate
 from unhiss.production.hum.search import (
     BREATH_SECONDS,
     LEAST_SECONDS,
@@ -19,7 +20,6 @@ from unhiss.production.hum.search import (
 from unhiss.production.plumbing import Backlog, Paired, in_pieces
 
 _CUTS = (32, 2, 2, 0.25)  # the fields of `Cuts`, in seconds
-_MOST_THREADS = 4  # each holds a piece, and most pieces need no work
 _LOOK_SECONDS = 2  # between looks at a live stream, once it has begun
 _LOOKS_MISSED = 3  # before hum is taken to have stopped
 
@@ -29,12 +29,12 @@ def without_hum(
 ) -> Processor:
     """`denoiser`, with the hum taken out first. With no `jobs`, it is live and adds no latency."""
     if jobs is None:
-        live = [LiveHumRemover(rate) for _ in range(channels)]
-        remover: Processor = PerChannel(live) if channels > 1 else live[0]
+        removers: list[Processor] = [LiveHumRemover(rate) for _ in range(channels)]
     else:
         cuts = Cuts(*(round(seconds * rate) for seconds in _CUTS))
-        threads = min(jobs, _MOST_THREADS)
-        remover = in_pieces(functools.partial(remove_hum, rate=rate), cuts, channels, threads)
+        repair, threads = functools.partial(remove_hum, rate=rate), -(-jobs // channels)
+        removers = [Gate(in_pieces(repair, cuts, 1, threads), rate) for _ in range(channels)]
+    remover = PerChannel(removers) if channels > 1 else removers[0]
     if not least_gain:
         return Chain(remover, denoiser)
     # What must stay of the hum goes round the denoiser, which would lower it a second time.

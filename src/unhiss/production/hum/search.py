@@ -12,12 +12,13 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from unhiss.dsp.kernel import kernel
+from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Doubles, Floats
 
 PROBE_SECONDS, LEAST_SECONDS = 4.0, 1.2
 BREATH_SECONDS = 12  # no note is held for longer
 
+_WORD_SECONDS = 1.7
 _MAINS_HZ = (50, 60)
 _OFF_PITCH = 0.016  # the nearest notes of the scale are 2 % away
 _RATE, _SIZE, _HOP = 2300, 384, 192
@@ -28,7 +29,7 @@ _QUIET_SHARE = 0.2
 _CONTRAST = 8.0  # of a line's power over that of the bins on either side
 # Of all the power. The denoiser deals with less, and a lone fundamental is hard to hear.
 _FAINTEST, _FAINTEST_ALONE, _MUTED = 4e-4, 2.5e-3, 1e-5
-_STEADY = 0.8
+_STEADY = 0.55  # and more over few frames, where chance does better
 _SPREAD_HZ = 0.15  # between the pitches that the lines give
 
 
@@ -44,27 +45,33 @@ def find_hum(samples: Floats, rate: int) -> Sighting | None:
     if len(samples) < LEAST_SECONDS * rate:
         return None
     frames = np.empty((max(len(samples) // factor // _HOP - 1, 0), _SIZE), np.float32)
-    _decimated_frames(np.ascontiguousarray(samples), factor, _WINDOW, frames)
+    sums = np.empty(_HOP, np.float32)
+    _decimated_frames(np.ascontiguousarray(samples), factor, _WINDOW, sums, frames)
     spectra = scipy.fft.rfft(frames)[:, : _HIGHEST_BIN + 4]
     power = np.abs(spectra.T) ** 2
     totals = power[_LOWEST_BIN:].sum(axis=0)
-    if not (is_heard := totals > _MUTED * totals.mean()).all():  # a mute is no pause
+    mean = totals.sum() / max(len(totals), 1)
+    if not (is_heard := totals > _MUTED * mean).all():  # a mute is no pause
         spectra, power, totals = spectra[is_heard], power[:, is_heard], totals[is_heard]
     if len(totals) < 5:
         return None
     floor = np.sort(power)[:, int(_QUIET_SHARE * len(totals))]
     bins = _lines(floor)
-    if floor[bins].sum() <= _FAINTEST * totals.mean():
+    if floor[bins].sum() <= _FAINTEST * mean:
         return None
     turns, steadiness = _turns(spectra[:, bins], floor[bins], bins)
-    bins, turns = bins[steadiness > _STEADY], turns[steadiness > _STEADY]
+    is_steady = steadiness > _STEADY + 3.5 / len(totals)
+    bins, turns = bins[is_steady], turns[is_steady]
     if not (comb := _best_comb(turns * rate / factor / _HOP, floor[bins])):
         return None
     hertz, numbers = comb
     bins, harmonics = bins[numbers > 0], numbers[numbers > 0]
-    if floor[bins].sum() <= (_FAINTEST if harmonics.max() > 1 else _FAINTEST_ALONE) * totals.mean():
+    if floor[bins].sum() <= (_FAINTEST if harmonics.max() > 1 else _FAINTEST_ALONE) * mean:
         return None
-    is_sure = bool((harmonics % 2).any()) or _is_spoken_over(power, totals, bins)
+    could_be_a_word = len(samples) < _WORD_SECONDS * rate
+    is_sure = bool((harmonics % 2).any()) or (
+        not could_be_a_word and _is_spoken_over(power, totals, bins)
+    )
     return Sighting(hertz, harmonics, float(floor[bins].sum()), is_sure)
 
 
@@ -125,15 +132,18 @@ def _is_spoken_over(power: Floats, totals: Floats, bins: NDArray[np.int64]) -> b
 
 
 @kernel
-def _decimated_frames(samples: Floats, factor: int, window: Floats, frames: Floats) -> None:
+def _decimated_frames(
+    samples: Floats, factor: int, window: Floats, sums: Floats, frames: Floats
+) -> None:
     """Windowed frames, half overlapping, of the means of `factor` samples."""
     hop = len(window) // 2
     for t in range(len(frames) + 1):
-        for n in range(hop):
-            start, total = (t * hop + n) * factor, 0.0
-            for sample in samples[start : start + factor]:
-                total += sample
-            if t < len(frames):
-                frames[t, n] = total * window[n] / factor
-            if t > 0:
-                frames[t - 1, hop + n] = total * window[hop + n] / factor
+        part = samples[t * hop * factor :]
+        sums[:] = 0.0
+        for offset in range(factor):
+            for n in range(hop):
+                sums[n] += part[np.uint64(n * factor + offset)]  # unsigned needs no test of sign
+        for n in range(hop if t < len(frames) else 0):
+            frames[t, n] = sums[n] * window[n] / f32(factor)
+        for n in range(hop if t > 0 else 0):
+            frames[t - 1, hop + n] = sums[n] * window[hop + n] / f32(factor)
