@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from audio.media import facts, make, packets_of, pictures, sphere_bytes, tags_of, wav_bytes
 from cli.recordings import ENVIRONMENT, noisy, save, tree
+from production.ebur128 import lufs
 from signals import RATE, level_db, si_sdr, speech, white
 
 from unhiss import __version__, enhance, read
@@ -136,3 +137,16 @@ def test_one_file_loads_nothing_slow(tmp_path):
 
 def test_the_version(unhiss):
     assert unhiss("--version").out == f"unhiss {__version__}\n"
+
+
+def test_one_command_makes_it_ready_to_publish(unhiss):
+    source = save("a.wav", np.clip(noisy(4), -0.15, 0.15))
+    assert "--declip rebuilds" in unhiss("enhance", source, "--keep", "0-1", "--keep", "0:03-9").err
+    original, cleaned = read(source)[0].reshape(4, -1), read("a.clean.wav")[0].reshape(4, -1)
+    assert (original == cleaned).all(axis=1).tolist() == [True, False, False, True]
+    result = unhiss("enhance", source, "-o", "b.mp3", "--declip", "--level", "--loudness", "-19")
+    assert (result.status, result.err) == (0, "")
+    assert lufs(*read("b.mp3")) == pytest.approx(-19, abs=0.5)
+    for mistake in (["--keep", "12"], ["--keep", "3-1"], ["--loudness", "16"]):
+        result = unhiss("enhance", source, "-o", "c.wav", *mistake)
+        assert (result.status, result.err.count("\n")) == (1, 1)

@@ -105,3 +105,10 @@ def test_the_sound_waits_on_disk(tmp_path):
 
     peak_bytes(0.1)
     assert peak_bytes(15) < 1.2 * peak_bytes(4)
+
+
+def test_a_stretch_past_the_end_is_told(tmp_path):
+    source = saved(tmp_path / "a.wav", speech(2))
+    for start, is_told in ((1, False), (4130, True)):
+        written = enhance_file(source, tmp_path / f"{start}.wav", keep=[(start, 4200)])
+        assert any("after the recording has ended" in note for note in written.notes) == is_told

@@ -118,12 +118,15 @@ class Cleaning:
 
     @functools.cached_property
     def audited(self) -> list[Audited]:
-        """For each track, once all the sound has passed; and so for what follows."""
+        """For each track. This and what follows are ready once all the sound has passed."""
         return [audit.finish() for audit in self._audits]
 
     @functools.cached_property
     def shortfalls(self) -> tuple[str, ...]:
-        return tuple(note for mastering in self._masterings for note in mastering.notes())
+        notes = [note for mastering in self._masterings for note in mastering.notes()]
+        if any(start >= each.seconds for start, _ in self.options.keep for each in self.audited):
+            notes.append("A stretch to keep starts after the recording has ended.")
+        return tuple(notes)
 
     @property
     def losses(self) -> tuple[str, ...]:

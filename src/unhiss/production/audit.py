@@ -35,6 +35,7 @@ class Audited:
     snr_after_db: float | None
     lost: Stretches  # where the noise was so loud that speech may have gone with it
     clipped_share: float
+    seconds: float
 
     @property
     def loss(self) -> str | None:
@@ -100,7 +101,8 @@ class Audit:
         before, after = _snrs(power) if is_enough else (None, None)
         lost = _runs(_is_drowned(self.cells())) * self.cell_seconds
         clipped = self._clipped / max(self._samples * self._channels, 1)
-        return Audited(before, after, tuple(map(tuple, lost.tolist())), clipped)
+        seconds = self._samples / self._rate
+        return Audited(before, after, tuple(map(tuple, lost.tolist())), clipped, seconds)
 
 
 def speech_and_noise(power: Floats) -> tuple[Doubles, Doubles, float]:

@@ -11,6 +11,7 @@ LOST = "Speech may have been lost here"
 MOST_REMOVED = "The most was removed here"
 _MUCH_REMOVED = "Much was removed here too"
 _ORDINARY = "Ordinary speech, to compare"
+_KEPT = "Kept as it was, in whole or in part"
 _TALKERS = "The most from every talker in this part"
 _MUCH = 0.25  # of the most
 
@@ -51,18 +52,20 @@ def worst_first(
     most_removed: list[Passage],
     spread: list[Passage],
     lost: Stretches,
+    kept: Stretches,
     count: int,
 ) -> list[Passage]:
-    def has_loss(passage: Passage) -> bool:
+    def meets(passage: Passage, stretches: Stretches) -> bool:
         start, stop = passage.start, passage.start + PASSAGE_SECONDS
-        return any(begins < stop and ends > start for begins, ends in lost)
+        return any(begins < stop and ends > start for begins, ends in stretches)
 
     much = [each for each in most_removed[1:] if each.removed > _MUCH * most_removed[0].removed]
     wanted = [
-        *((each, LOST) for each in [*drowned, *most_removed] if has_loss(each)),
+        *((each, LOST) for each in [*drowned, *most_removed] if meets(each, lost)),
         *((each, MOST_REMOVED) for each in most_removed[:1]),
         *((each, _MUCH_REMOVED) for each in much),
-        *((each, _ORDINARY) for each in spread if not has_loss(each)),
+        *((each, _ORDINARY) for each in spread if not meets(each, lost + kept)),
+        *((each, _KEPT) for each in spread[:1] if meets(each, kept)),
     ]
     chosen: dict[float, Passage] = {}
     for passage, reason in wanted:

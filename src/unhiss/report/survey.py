@@ -116,7 +116,7 @@ class Survey:
         audited, trend = self._audit.finish(), None
         if not self.is_whole:
             worst = self._drowned.passages, self._most_removed.passages
-            passages = choosing.worst_first(*worst, passages, audited.lost, self._room)
+            passages = choosing.worst_first(*worst, passages, audited.lost, self.keep, self._room)
         if audited.snr_before_db is not None:
             speech, noise, _ = audit.speech_and_noise(self._audit.power())
             times = (np.arange(len(speech)) + 0.5) * self._audit.cell_seconds

@@ -7,7 +7,7 @@ import numpy as np
 from unhiss.production.times import clock, span
 from unhiss.report.charts import ratio_db
 from unhiss.report.choosing import PASSAGE_SECONDS
-from unhiss.report.survey import Findings, Trend
+from unhiss.report.survey import Findings, Powers, Trend
 
 _GRADES = ((22, "almost clean"), (14, "a little noisy"), (4, "noisy"), (-np.inf, "very noisy"))
 _WINDOW_SECONDS = 3
@@ -43,13 +43,14 @@ def verdict_on(findings: Findings, pauses_db: float, steps: list[str]) -> Verdic
     usual_db, worst_db = ratio_db(speech.mean(), np.array([np.median(noise), noise[worst]]))
     if usual_db - worst_db > _UNEVEN_DB and _grade(usual_db) != _grade(worst_db):
         headline = f"It was {_grade(usual_db)} for the most part, and {_grade(worst_db)} in places."
-        how = f"{_margin(usual_db)} for the most part, but {_margin(worst_db)} at the worst"
+        how = f"mostly {_margin(usual_db)} the noise, but at the worst {_margin(worst_db)} it"
     else:
-        headline, how = f"It was {_grade(audited.snr_before_db)}.", _margin(audited.snr_before_db)
+        headline = f"It was {_grade(audited.snr_before_db)}."
+        how = f"{_margin(audited.snr_before_db)} the noise"
     depth = "over 60" if pauses_db < -60 else f"{-pauses_db:.0f}"
     lowered = f"lowered by {depth} dB" if pauses_db < -1 else "hardly lowered"
     longest = sorted(audited.lost, key=lambda stretch: stretch[0] - stretch[1])[:_MOST_POINTERS]
-    why = "Speech may have been lost: what was taken out was as loud as the voice, or louder."
+    why = "Speech may have been lost with the loud noise here."
     listen = [Pointer(span(*each), _held(findings, *each), why, True) for each in sorted(longest)]
     if others := len(audited.lost) - len(longest):
         listen.append(Pointer(f"{others} more", None, "Shorter ones, marked on the chart.", True))
@@ -61,11 +62,11 @@ def verdict_on(findings: Findings, pauses_db: float, steps: list[str]) -> Verdic
         listen.append(Pointer(clock(at), at, why))
     if audited.lost:
         headline += " Some speech may have been lost."
-    noise_words = f"Against the noise, the speech was {how}."
+    noise_words = f"The speech was {how}."
     return Verdict(headline, noise_words, [f"The background was {lowered}.", *steps], listen)
 
 
-def _windows(trend: Trend) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _windows(trend: Trend) -> tuple[Powers, Powers, Powers]:
     """When each few seconds of sound start, and their mean powers of speech and noise."""
     numbers, first, counts = np.unique(
         (trend.times // _WINDOW_SECONDS).astype(int), return_index=True, return_counts=True
@@ -90,7 +91,7 @@ def _grade(snr_db: float) -> str:
 
 def _margin(snr_db: float) -> str:
     if not -10 < snr_db < 40:  # beyond these, the figure says more of the denoiser
-        return "far louder" if snr_db > 0 else "far quieter"
+        return "far louder than" if snr_db > 0 else "far quieter than"
     if abs(snr_db) < 1:
-        return "about as loud"
-    return f"about {abs(snr_db):.0f} dB {'louder' if snr_db > 0 else 'quieter'}"
+        return "about as loud as"
+    return f"about {abs(snr_db):.0f} dB {'louder' if snr_db > 0 else 'quieter'} than"
