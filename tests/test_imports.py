@@ -8,7 +8,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent.parent / "src/unhiss"
 # Each may import only from those after it.
 LAYERS = [
-    *("__main__", "cli", "__init__", "studies", "listening", "batch", "report", "separation"),
+    *("__main__", "cli", "export", "__init__"),
+    *("studies", "listening", "batch", "report", "separation"),
     *("snr", "pages", "enhancement", "production", "measures", "stages", "network", "storage"),
     *("side_outputs", "audio", "dsp", "paths", "cores", "errors"),
 ]

@@ -12,7 +12,8 @@ from unhiss.audio.formats import MEDIA_EXTENSIONS
 from unhiss.errors import FileError
 from unhiss.paths import PathLike, Sources, atomic, check_replaceable, os_errors
 
-_SIGNATURES = (b"\x89PNG", b"%PDF", b"PK\x03\x04")  # of the side outputs that are not text
+# Of the side outputs that are not text. The last opens an exported ONNX model.
+_SIGNATURES = (b"\x89PNG", b"%PDF", b"PK\x03\x04", b"\x08\x07\x12\x06unhiss")
 _HEAD_BYTES = 1 << 16
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from unhiss import __version__
-from unhiss.cli import enhance, listen, methods, mix, score, separate, snr, study
+from unhiss.cli import enhance, export, listen, methods, mix, score, separate, snr, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.errors import UnhissError
 from unhiss.paths import refused
@@ -31,6 +31,7 @@ app.command()(mix.mix)
 app.command()(study.study)
 app.command()(listen.listen)
 app.command()(listen.mos)
+app.command()(export.export)
 app.command()(methods.methods)
 
 

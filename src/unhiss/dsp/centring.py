@@ -11,7 +11,7 @@ from unhiss.dsp.fastmath import clip
 from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
 
-_OFFSET_FRAMES = f32(100)
+OFFSET_FRAMES = f32(100)
 
 
 class Centring:
@@ -57,7 +57,7 @@ def _remove(
 
             offset, count = offsets[channel]
             if mean != 0.0:
-                offsets[channel, 1] = count = min(count + 1.0, _OFFSET_FRAMES)
+                offsets[channel, 1] = count = min(count + 1.0, OFFSET_FRAMES)
                 offsets[channel, 0] = offset = offset + (mean - offset) / count
             # Never more than the mean, so that a quiet frame gains nothing.
             wander[t, channel] = clip(mean - offset, -abs(mean), abs(mean))

@@ -19,7 +19,7 @@ _QUANTILE_BIAS = f32(1.5)
 
 _WARM_UP_SECONDS = 0.6
 _WARM_UP_SMOOTHING = (0.7, 0.016)
-_WARM_UP_BIAS = f32(2.5)
+WARM_UP_BIAS = f32(2.5)
 
 
 def noise_ahead(power: Floats, frame: Frame) -> Floats | None:
@@ -66,7 +66,7 @@ class InitialNoise(NamedTuple):
         bins, age, trust = len(frame.power), f32(self.age[0]), 1.0
         if not self.is_known:
             ramp = min(1.5 * age / f32(self.frames), 1.0)
-            trust = _WARM_UP_BIAS * (ramp * ramp) * (ramp * ramp)
+            trust = WARM_UP_BIAS * (ramp * ramp) * (ramp * ramp)
             smoothing = min(self.smoothing, 1.0 - 1.0 / age)
             is_settled = smoothing == self.smoothing
             for k in range(bins):

@@ -14,9 +14,9 @@ from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.stages.base import LEAST_POWER, Frame, power_ratio
 
-_DEPTH = power_ratio(25)  # of a mute, under the quietest sound beside it
-_RIPPLE = power_ratio(15)  # anything louder than this over a mute is sound again
-_SILENT = f32(1e-24)
+DEPTH = power_ratio(25)  # of a mute, under the quietest sound beside it
+RIPPLE = power_ratio(15)  # anything louder than this over a mute is sound again
+SILENT = f32(1e-24)
 _MEMORY_SECONDS = 10.0  # so that the pause after a long note is not taken for a mute
 _CONTEXT_SECONDS = 1.0
 _PITCH_HZ, _HARMONICS_HZ = (70, 500), 4000
@@ -52,16 +52,16 @@ def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> No
         for k in range(power.shape[1]):
             level += power[t, k]
         muted[t] = True
-        if level < _SILENT:
+        if level < SILENT:
             continue
         before_fade = detector.heard[0] - 1 - detector.fade_frames
-        is_deep = level * _DEPTH < levels[before_fade % size]
+        is_deep = level * DEPTH < levels[before_fade % size]
         if is_deep:
             for age in range(size - detector.fade_frames):
                 before = levels[(before_fade - age) % size]
-                is_deep &= before == 0.0 or level * _DEPTH < before
+                is_deep &= before == 0.0 or level * DEPTH < before
         mute_level = min(detector.mute_level[0], level) if detector.mute_level[0] else level
-        if is_deep and level < _RIPPLE * mute_level:
+        if is_deep and level < RIPPLE * mute_level:
             detector.mute_level[0] = mute_level
             continue
         muted[t], detector.mute_level[0] = False, 0.0
@@ -88,9 +88,9 @@ def find_unmutes(levels: Floats, frame: Frame) -> list[int]:
     """The frames, of those with these powers, at which a mute seems to end."""
     fade, context = frame.hops(_FADE_SECONDS), frame.hops(_CONTEXT_SECONDS)
     count = max(len(levels) - fade - context // 2, 0)
-    rises = np.flatnonzero(levels[fade : fade + count] > _DEPTH * levels[:count])
+    rises = np.flatnonzero(levels[fade : fade + count] > DEPTH * levels[:count])
     return [
         t + 1
         for t in rises.tolist()
-        if levels[t + fade : t + fade + context].min() > _DEPTH * levels[t]
+        if levels[t + fade : t + fade + context].min() > DEPTH * levels[t]
     ]

@@ -24,9 +24,9 @@ PHASE_FEATURES = 4
 PITCH_SHARPNESS = 40.0
 _PITCHES_HZ = np.geomspace(65, 520, 256)
 _MEMORY_SECONDS = 1.5
-_PRIOR_SMOOTHING = f32(0.92)
-_LEVEL_BINS = 640
-_EMPTY = f32(1e-9)  # of the running level: a band under this counts as having nothing in it
+PRIOR_SMOOTHING = f32(0.92)
+LEVEL_BINS = 640
+EMPTY = f32(1e-9)  # of the running level: a band under this counts as having nothing in it
 
 
 class LevelFeatures(NamedTuple):
@@ -58,17 +58,17 @@ def _level_features(state: LevelFeatures, tracked: Floats, features: Floats) -> 
         _band_means(tracked[t, 0], state.edges, power)
         _band_means(tracked[t, 1], state.edges, noise_power)
         total = 0.0
-        for k in range(min(tracked.shape[2], _LEVEL_BINS)):
+        for k in range(min(tracked.shape[2], LEVEL_BINS)):
             total += tracked[t, 0, k]
         state.running[0] = state.memory * state.running[0] + 1.0
         kept = 1.0 - 1.0 / state.running[0]
         state.running[1] = level = smooth(state.running[1], log(total), kept)
-        empty = max(_EMPTY * exp(level), 1e-30)
+        empty = max(EMPTY * exp(level), 1e-30)
 
         for band in range(len(power)):
             heard, noise = power[band] + empty, noise_power[band] + empty
             posterior = max(min(heard, 1e6 * noise) / noise, 1e-3)
-            prior = smooth(last_speech_snr[band], max(posterior - 1.0, 0.0), _PRIOR_SMOOTHING)
+            prior = smooth(last_speech_snr[band], max(posterior - 1.0, 0.0), PRIOR_SMOOTHING)
             prior = max(prior, 0.01)
             last_speech_snr[band] = (prior / (1.0 + prior)) ** 2 * posterior
             power[band], noise_power[band] = log(heard), log(posterior)

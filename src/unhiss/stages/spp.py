@@ -9,7 +9,7 @@ from unhiss.dsp.samples import Floats
 from unhiss.stages.base import Frame, NoiseTracker, Step, bounded_ratio, power_ratio
 from unhiss.stages.settings import Decibels, Fraction, Seconds
 
-_STUCK = f32(0.99)
+STUCK = f32(0.99)
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class SppState(NamedTuple):
             power, noise = frame.power[k], frame.noise_power[k]
             presence = speech_presence(bounded_ratio(power, noise), self.speech_snr)
             mean_presence = smooth(self.mean_presence[k], presence, self.presence_smoothing)
-            if mean_presence > _STUCK:  # speech that never ends is noise that has risen
-                presence = min(presence, _STUCK)
+            if mean_presence > STUCK:  # speech that never ends is noise that has risen
+                presence = min(presence, STUCK)
             self.mean_presence[k] = mean_presence
             frame.speech_presence[k] = presence
             frame.noise_power[k] = noise + (1.0 - self.smoothing) * (1.0 - presence) * (
