@@ -88,6 +88,7 @@ def test_it_is_standard_onnx_and_carries_the_credits(shipped):
     model = onnx.load(shipped)
     onnx.checker.check_model(model, full_check=True)
     assert {node.domain for node in model.graph.node} == {""}
+    assert len({node.name for node in model.graph.node}) == len(model.graph.node)
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     assert metadata == {"rate": str(RATE), "credits": unhiss.stages.Network().weights.credits}
 

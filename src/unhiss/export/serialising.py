@@ -29,8 +29,9 @@ def serialise(inputs: Ports, outputs: Ports, metadata: dict[str, str]) -> bytes:
             return name
         if x not in names:
             operands = list(map(add, x.inputs))
-            names[x] = name or f"{x.operator}_{next(numbers)}"
-            nodes.append(helper.make_node(x.operator, operands, [names[x]], **x.attributes))
+            names[x] = name = name or f"{x.operator}_{next(numbers)}"
+            # ONNX Runtime 1.20 cannot fuse nodes that have no names.
+            nodes.append(helper.make_node(x.operator, operands, [name], name, **x.attributes))
         return names[x]
 
     def declare(ports: Ports) -> list[object]:
