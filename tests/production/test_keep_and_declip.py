@@ -14,20 +14,29 @@ def declipped(audio, rate=RATE):
 
 
 @pytest.mark.parametrize("transposed", [False, True])
-def test_kept_stretches_are_the_input_and_the_rest_is_cleaned_as_ever(transposed):
+def test_kept_stretches_are_the_input_and_the_rest_is_cleaned_without_them(transposed):
     noisy = (speech(6) + hum(6 * RATE))[:, None] + white((6 * RATE, 2)).astype(float) / 3
     keep, time = [(5, np.inf), (0, 1), (2.5, 3), (2.9, 3.25)], np.arange(len(noisy)) / RATE
     result = enhance(noisy.T if transposed else noisy, RATE, method="classic", keep=keep)
-    result, plain = result.T if transposed else result, enhance(noisy, RATE, method="classic")
+    result = result.T if transposed else result
 
     def within(margin):
         return np.any([(time >= a - margin) & (time < b + margin) for a, b in keep], axis=0)
 
+    plain = enhance(noisy * ~within(0)[:, None], RATE, method="classic")
     np.testing.assert_array_equal(result[within(0)], noisy[within(0)])
     np.testing.assert_array_equal(result[~within(0.051)], plain[~within(0.051)])
     fade = slice(RATE, RATE + RATE // 20)
     share = (result - noisy)[fade, 0] / (plain - noisy)[fade, 0]
     np.testing.assert_allclose(share, np.linspace(0, 1, len(share)), atol=0.02)
+
+
+def test_a_jingle_is_not_learnt_as_the_noise():
+    clean = speech(3)
+    noisy = clean + white(len(clean), 0.004)
+    result = enhance(np.concatenate([white(4 * RATE, 0.2), noisy]), RATE, keep=[(0, 4)])
+    alone = si_sdr(clean[:RATE], enhance(noisy, RATE)[:RATE])
+    assert si_sdr(clean[:RATE], result[4 * RATE : 5 * RATE]) > min(alone - 3, 20)
 
 
 @pytest.mark.parametrize("keep", [(0, 1), [(2, 1)], [(-1, 1)], [(0, np.nan)], "0-1", [("0", "1")]])
@@ -44,7 +53,7 @@ def test_clipped_peaks_are_rebuilt_and_nothing_else_changes(rate, scale, lower):
     rail = np.quantile(np.abs(clean), 0.99)
     clipped = np.clip(clean, -lower * rail, rail).astype(np.float32)
     result = declipped(clipped, rate)
-    assert si_sdr(clean, result) > si_sdr(clean, clipped) + 3
+    assert si_sdr(clean, result) > si_sdr(clean, clipped) + 5
     is_whole = (-0.998 * lower * rail < clean) & (clean < 0.998 * rail)
     np.testing.assert_array_equal(result[is_whole], clean[is_whole])
 
@@ -60,7 +69,7 @@ def test_whole_sound_is_not_taken_for_clipped():
     sounds = [speech(8), speech(4, talker="cards"), white(RATE), hum(RATE), *tones, np.ones(9)]
     for sound in sounds:
         for steps in (2**7, 2**15):
-            assert not len(clipped_places(np.round(sound * steps).astype(np.float32))[0])
+            assert not len(clipped_places(np.round(sound * steps).astype(np.float32)))
 
 
 def test_blocks_and_threads_change_nothing():

@@ -2,19 +2,20 @@ import itertools
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from production.ebur128 import lufs, true_peak_db
 from production.sounds import conversation, in_blocks
 from scipy.signal import sosfilt
 from signals import RATE, level_db, speech, white
 
 from unhiss import UnhissError, enhance
-from unhiss.audio import Limiter
+from unhiss.audio.true_peak import REACH, interpolators, true_peaks
 from unhiss.dsp.processors import run_whole
 from unhiss.production import levelling
-from unhiss.production.gain import Gain, TruePeakLimiter
-from unhiss.production.loudness import integrated
-from unhiss.production.mastering import Mastering
-from unhiss.production.meter import Meter, channel_weights, k_weighting
+from unhiss.production.gain import Gain
+from unhiss.production.loudness import foreseen, integrated, limiter
+from unhiss.production.mastering import plan_mastering
+from unhiss.production.meter import channel_weights, k_weighting, measure
 
 
 def undenoised(audio, rate=RATE, **options):
@@ -32,6 +33,15 @@ def test_the_loudness_is_met_under_the_ceiling(target, rate, channels, scale):
     result = enhance(noisy, rate, method="classic", loudness=target)
     assert lufs(result, rate) == pytest.approx(target, abs=0.3)
     assert true_peak_db(result, rate) <= -1
+
+
+@pytest.mark.parametrize("talker", ["austen", "cards"])
+def test_the_loudness_is_met_or_its_shortfall_known_however_hard_the_limiter_works(talker):
+    sound = speech(6, talker=talker)[:, None]
+    for target in (-14, -13, -12, -11):
+        processor, notes = plan_mastering(sound, RATE, [1], loudness=target)
+        short = target - lufs(run_whole(processor, sound), RATE)
+        assert short == pytest.approx(float(notes[0].split()[3]) if notes else 0, abs=0.5)
 
 
 @pytest.mark.parametrize("samples", [0, 1, 100, RATE])
@@ -73,11 +83,8 @@ def test_block_sizes_change_nothing():
     said = conversation()[0][:, None]
 
     def mastered(seed):
-        mastering = Mastering(RATE, [1])
-        for block in np.array_split(said, 7 * seed):
-            mastering.hear(block)
-        mastering.plan(level=True, loudness=-14, keep=(), has_full_scale=False)
-        return in_blocks(mastering, said, seed)
+        mastering = plan_mastering(said, RATE, [1], level=True, loudness=-14)
+        return in_blocks(mastering.processor, said, seed)
 
     np.testing.assert_array_equal(mastered(1), mastered(2))
 
@@ -85,9 +92,7 @@ def test_block_sizes_change_nothing():
 def test_the_meter_agrees_with_scipy_and_with_ffmpeg():
     rate, weights = 48_000, channel_weights(["FL", "FR", "FC", "LFE", "BL", "BR"])
     sound = speech(4, rate)[:, None] * np.float32([1, 0.5, 0.2, 3, 2, 0])
-    meter = Meter(rate, weights)
-    meter.add(sound)
-    power, peaks = meter.finish()
+    power, peaks = measure(np.array_split(sound, 7), rate, weights)
     expected = sosfilt(k_weighting(rate), sound, axis=0) ** 2 @ weights
     np.testing.assert_allclose(power, expected.reshape(len(power), -1).mean(axis=1), rtol=1e-4)
     np.testing.assert_array_equal(peaks, np.abs(sound).reshape(len(peaks), -1).max(axis=1))
@@ -98,8 +103,18 @@ def test_the_gain_and_the_true_peaks_agree_with_numpy():
     sound, gains = white((5000, 2), 0.3), np.float32([1, 3, 0.5, 2])
     expected = sound * np.interp(np.arange(5000) / 700, range(4), gains)[:, None]
     np.testing.assert_allclose(run_whole(Gain(gains, 700, 2), sound), expected, rtol=1e-5)
-    plain = Limiter(RATE, 2, true_peak=True)._peaks(sound).max(axis=1)
-    np.testing.assert_allclose(TruePeakLimiter(RATE, 2)._peaks(sound)[:, 0], plain, rtol=1e-5)
+    taps = interpolators(RATE)
+    between = sliding_window_view(sound, 2 * REACH + 1, axis=0) @ taps.T
+    expected = np.abs(np.dstack([sound[REACH:-REACH], between])).max(axis=(1, 2))
+    np.testing.assert_allclose(true_peaks(sound, taps), expected, rtol=1e-5)
+
+
+def test_the_foreseen_loudness_is_plain_without_peaks_and_the_limiters_with_them():
+    sound = speech(6)[:, None]
+    power, peaks = measure([sound], RATE, [1])
+    assert foreseen(power, peaks, 0.5) == pytest.approx(integrated(power / 4), abs=1e-3)
+    limited = run_whole(limiter(RATE, 1), 4 * sound)
+    assert foreseen(power, peaks, 4) == pytest.approx(lufs(limited, RATE), abs=0.25)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -1,18 +1,14 @@
 """A look-ahead peak limiter that leaves all other samples exactly as they were."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.audio.true_peak import REACH, interpolators, true_peaks
 from unhiss.dsp.samples import Audio, Doubles
 
 _HOLD_SECONDS = 0.02  # a period of the lowest pitch, so that the gain does not follow the waveform
-_RELEASE_DB_PER_SECOND = 40
 _MARGIN_DB = 0.1  # covers rounding, and what oversampling misses of a true peak
 _STEPS_PER_DB = 10**7  # reductions are whole steps, whose sums do not depend on the block sizes
-_TRUE_PEAK_RATE = 192_000  # ITU-R BS.1770, annex 2
-_TRUE_PEAK_REACH = 16  # samples on each side of an interpolated one
 
 
 class Limiter:
@@ -31,12 +27,13 @@ class Limiter:
         ceiling_db: float = 0.0,
         true_peak: bool = False,
         attack_seconds: float = 0.005,
+        release_db_per_second: float = 40,
     ) -> None:
         self._ceiling = 10 ** (ceiling_db / 20)
         self._attack, self._hold = round(attack_seconds * rate), round(_HOLD_SECONDS * rate)
-        self._release = round(_RELEASE_DB_PER_SECOND * _STEPS_PER_DB / rate)
-        self._reach = _TRUE_PEAK_REACH if true_peak else 0
-        self._interpolators = _interpolators(rate) if true_peak else []
+        self._release = round(release_db_per_second * _STEPS_PER_DB / rate)
+        self._reach = REACH if true_peak else 0
+        self._taps = interpolators(rate) if true_peak else None
         self.latency = self._attack + self._reach
         self.reduction_db = 0.0
         self._recent: Audio = np.zeros((self.latency + self._reach, channels), np.float32)
@@ -51,7 +48,8 @@ class Limiter:
         samples = np.concatenate([self._recent, block])
         self._recent = samples[count:].copy()
         delayed = samples[self._reach : self._reach + count]
-        peaks = self._peaks(samples[self._attack :])
+        ahead = samples[self._attack :]
+        peaks = np.abs(ahead) if self._taps is None else true_peaks(ahead, self._taps)[:, None]
         if peaks.max() > self._ceiling or self._needed.any() or self._released.any():
             gain = self._gain(peaks.max(axis=1).astype(np.float64))
             delayed = (delayed * gain[:, None]).astype(samples.dtype)
@@ -61,15 +59,6 @@ class Limiter:
 
     def flush(self) -> Audio:
         return self.process(np.zeros((self.latency, self._recent.shape[1]), np.float32))
-
-    def _peaks(self, samples: Audio) -> Audio:
-        """The largest magnitude from each sample up to the next, less `_reach` at each end."""
-        peaks = np.abs(samples)
-        for taps in self._interpolators:
-            from scipy.ndimage import correlate1d
-
-            np.maximum(peaks, np.abs(correlate1d(samples, taps, axis=0)), out=peaks)
-        return peaks[self._reach : len(peaks) - self._reach]
 
     def _gain(self, peaks: Doubles) -> Doubles:
         """For the samples `_attack` before these peaks."""
@@ -90,11 +79,3 @@ class Limiter:
         # Each value in the mean has seen the peak, so the mean is deep enough for it.
         sums = np.cumsum(released)
         return 10 ** ((sums[:count] - sums[span:]) / (20 * _STEPS_PER_DB * span))
-
-
-def _interpolators(rate: int) -> list[Doubles]:
-    """Windowed sincs, one for each point between two samples."""
-    factor = min(max(math.ceil(_TRUE_PEAK_RATE / rate), 2), 12)
-    offsets = np.arange(-_TRUE_PEAK_REACH, _TRUE_PEAK_REACH + 1)
-    times = [offsets - phase / factor for phase in range(1, factor)]
-    return [np.sinc(t) * np.cos(np.pi * t / (2 * _TRUE_PEAK_REACH + 2)) ** 2 for t in times]

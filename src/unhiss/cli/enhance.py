@@ -140,6 +140,8 @@ def enhance(
         written = cleaning.write(target, overwrite=overwrite, progress=progress)
     for sentence in written.notes + written.warnings:
         say(sentence)
+    if cleaning.losses:
+        say("To spare a jingle or a song, give its times to --keep.")
     if written.path:
         print(printable(written.path))
 

@@ -12,7 +12,6 @@ from unhiss.enhancement.method import Method
 from unhiss.enhancement.noise_sample import Noise
 from unhiss.enhancement.options import Options
 from unhiss.production.keeping import check_stretches, slices
-from unhiss.production.mastering import Mastering
 
 
 def enhance(
@@ -73,10 +72,9 @@ def enhance(
         return np.array(audio)  # float32 would round a finer type
     samples = run_whole(options.cleaner(denoiser, jobs), samples)
     if not only_denoises:
-        mastering = Mastering(rate, [1] * samples.shape[1])
-        mastering.hear(samples)
-        options.plan(mastering, has_full_scale=layout.dtype.kind != "f")
-        return layout.restore(run_whole(mastering, samples))
+        weights, is_pcm = [1] * samples.shape[1], layout.dtype.kind != "f"
+        mastering = options.mastering(samples, rate, weights, has_full_scale=is_pcm)
+        return layout.restore(run_whole(mastering.processor, samples))
     result = layout.restore(samples)
     for kept in slices(options.keep, rate):  # again, lest float32 round them
         where = (slice(None), kept) if layout.channels_first else (kept,)

@@ -18,7 +18,6 @@ from unhiss.dsp.samples import Floats
 from unhiss.enhancement.options import Options
 from unhiss.paths import PathLike, check_replaceable, os_errors
 from unhiss.production.audit import Audit, Audited
-from unhiss.production.mastering import Mastering
 from unhiss.production.meter import channel_weights
 from unhiss.production.plumbing import Paired, Watcher
 from unhiss.production.spool import Spool
@@ -30,7 +29,6 @@ Watch = Callable[[int, int], Watcher]
 """Is given a track's rate and channels."""
 
 _SECOND_PASS = 0.2  # of the time, for the sake of progress
-_TRIAL_SECONDS = 12
 _CLIPPED = "The recording is clipped; --declip rebuilds its peaks."
 
 
@@ -59,7 +57,7 @@ class Cleaning:
 
     def __post_init__(self) -> None:
         self._audits: list[Audit] = []
-        self._masterings: list[Mastering] = []
+        self._notes: list[str] = []
         self._start = 0  # of the sound, in a file object
 
     def write(
@@ -105,7 +103,7 @@ class Cleaning:
                 threads=self.jobs != 1,
                 before_naming=before_naming,
             )
-        notes = dict.fromkeys([*written.notes, *self.shortfalls])
+        notes = dict.fromkeys([*written.notes, *self.notes])
         return Enhanced(written.path, tuple(notes), (*self.losses, *self.advice))
 
     def listen(self) -> None:
@@ -121,9 +119,9 @@ class Cleaning:
         """For each track. This and what follows are ready once all the sound has passed."""
         return [audit.finish() for audit in self._audits]
 
-    @functools.cached_property
-    def shortfalls(self) -> tuple[str, ...]:
-        notes = [note for mastering in self._masterings for note in mastering.notes()]
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = list(self._notes)
         if any(start >= each.seconds for start, _ in self.options.keep for each in self.audited):
             notes.append("A stretch to keep starts after the recording has ended.")
         return tuple(notes)
@@ -159,26 +157,25 @@ class Cleaning:
 
     def _mastering(
         self, track: audio.Track, spool: Spool, target: Path | None, progress: Progress | None
-    ) -> Mastering:
+    ) -> Processor:
         """Makes the whole first pass, into `spool`, and plans the second."""
         from unhiss.production.codec import Codec  # PyAV is slow to import
 
         with self._reader(track) as reader:
             rate, codec = reader.rate, Codec(reader, target, self.raw)
             weights = channel_weights([channel.name for channel in reader.sound.layout.channels])
-            self._masterings.append(mastering := Mastering(rate, weights))
             blocks = filtered(reader.blocks(), self._first_pass(rate, reader.channels, track))
             if progress:
                 share = 1 - _SECOND_PASS
                 blocks = reported(blocks, rate, reader.seconds, lambda s, t: progress(share * s, t))
             for block in blocks:
                 spool.add(block)
-                mastering.hear(block)
-        loss_db = 0.0
-        if self.options.loudness is not None:
-            loss_db = codec.loss_db(spool.excerpts(_TRIAL_SECONDS, rate), weights)
-        self.options.plan(mastering, has_full_scale=codec.has_full_scale, loss_db=loss_db)
-        return mastering
+        loss_db = 0 if self.options.loudness is None else codec.loss_db(spool, weights)
+        mastering = self.options.mastering(
+            spool, rate, weights, has_full_scale=codec.has_full_scale, loss_db=loss_db
+        )
+        self._notes += mastering.notes
+        return mastering.processor
 
     @contextmanager
     def _reader(self, track: audio.Track) -> Iterator["Reader"]:

@@ -1,6 +1,6 @@
 """The options that decide the sound, checked, and the chain of processors that they make."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from unhiss.dsp.processors import Chain, Processor
@@ -13,7 +13,8 @@ from unhiss.production.declipping import declipper
 from unhiss.production.hum import without_hum
 from unhiss.production.keeping import Stretches, check_stretches, keeping
 from unhiss.production.loudness import check_loudness
-from unhiss.production.mastering import Mastering
+from unhiss.production.mastering import Mastering, plan_mastering
+from unhiss.production.spool import Spool
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,9 +62,22 @@ class Options:
             chain = keeping(chain, self.keep, rate, channels)
         return Chain(declipper(rate, channels, threads or 1), chain) if self.declip else chain
 
-    def plan(self, mastering: Mastering, *, has_full_scale: bool, loss_db: float = 0) -> None:
-        """The second pass, once `mastering` has heard the first. A codec will take `loss_db`."""
-        loudness = None if self.loudness is None else self.loudness + loss_db
-        mastering.plan(
-            level=self.level, loudness=loudness, keep=self.keep, has_full_scale=has_full_scale
+    def mastering(
+        self,
+        cleaned: Floats | Spool,
+        rate: int,
+        weights: Sequence[float],
+        *,
+        has_full_scale: bool,
+        loss_db: float = 0,
+    ) -> Mastering:
+        """The second pass, planned from the result of the first. A codec will take `loss_db`."""
+        return plan_mastering(
+            cleaned,
+            rate,
+            weights,
+            level=self.level,
+            loudness=None if self.loudness is None else self.loudness + loss_db,
+            keep=self.keep,
+            has_full_scale=has_full_scale,
         )

@@ -76,7 +76,7 @@ class Audit:
         chunk, self._filled = self._chunk[..., : self._filled], 0
         cells = np.zeros((chunk.shape[2] // self._cell, self._groups, 5), np.float32)
         for channel, (original, cleaned) in enumerate(zip(*chunk, strict=True)):
-            self._clipped += len(clipped_places(original)[0])
+            self._clipped += len(clipped_places(original))
             own = np.empty((len(cells), 5), np.float32)
             _measure(original, cleaned, self._cell, self._factor, self._state[channel], own)
             cells[:, channel % self._groups] += own

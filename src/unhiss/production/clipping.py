@@ -14,24 +14,22 @@ _PILED = 3.0  # times as many samples as in the band below. A tone has under 2.5
 _OVERSHOOT = 0.7  # of the peak: a spread pile lies above this
 
 
-def clipped_places(samples: Floats) -> tuple[NDArray[np.int64], float, float]:
-    """Which samples are clipped, and the two rails. A side that is whole has an infinite one."""
-    low, high = _rails(samples)
-    if low > -math.inf or high < math.inf:
-        places = np.flatnonzero((samples <= low) | (samples >= high))
-        # A tone in step with the sample rate repeats its peak, but never twice in a row.
-        if ((np.diff(places) == 1) & (np.diff(samples[places] > low) == 0)).any():
-            return places, low, high
-    return np.zeros(0, np.int64), low, high
-
-
-def _rails(samples: Floats) -> tuple[float, float]:
+def clipped_places(samples: Floats) -> NDArray[np.int64]:
+    """Which samples are clipped, at whatever level each side was cut."""
+    none = np.zeros(0, np.int64)
     if not len(samples) or (lowest := float(samples.min())) == (highest := float(samples.max())):
-        return -math.inf, math.inf
-    return -_rail(-samples, -lowest), _rail(samples, highest)
+        return none
+    low, high = -_rail(-samples, -lowest), _rail(samples, highest)
+    if low == -math.inf and high == math.inf:
+        return none
+    places = np.flatnonzero((samples <= low) | (samples >= high))
+    # A tone in step with the sample rate repeats its peak, but never twice in a row.
+    is_flat = (np.diff(places) == 1) & (np.diff(samples[places] > low) == 0)
+    return places if is_flat.any() else none
 
 
 def _rail(samples: Floats, peak: float) -> float:
+    """The level at which the upper side was cut; infinite if it is whole."""
     if peak <= 0:
         return math.inf
     tall = np.sort(samples[samples > peak / 2])

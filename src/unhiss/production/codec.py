@@ -1,7 +1,7 @@
 """What an output's codec will do to the level."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,10 @@ from unhiss.audio.formats import WAV, RawPcm
 from unhiss.audio.output import open_output
 from unhiss.audio.reader import Reader
 from unhiss.dsp.samples import Floats
-from unhiss.production.meter import Meter
+from unhiss.production.meter import cell_size, measure
+from unhiss.production.spool import Spool, excerpts
 
-_TRIAL_PEAK = 0.7
+_TRIAL_SECONDS, _TRIAL_PEAK = 12, 0.7
 
 
 class Codec:
@@ -26,9 +27,12 @@ class Codec:
         self._encoding = choose_encoding(self._sound, self._form, lambda: reader.source.bit_rate)
         self.has_full_scale = self._encoding.has_full_scale
 
-    def loss_db(self, sample: Floats, weights: Sequence[float]) -> float:
-        """The loudness that `sample` loses in a trial. LAME alone turns sound down by 0.45 dB."""
-        if self._encoding.codec.lossless or not sample.any():
+    def loss_db(self, sound: Spool, weights: Sequence[float]) -> float:
+        """The loudness that `sound` loses in a trial. LAME alone turns sound down by 0.45 dB."""
+        if self._encoding.codec.lossless or not len(sound):
+            return 0
+        parts = excerpts(len(sound), self._sound.rate, _TRIAL_SECONDS)
+        if not (sample := np.concatenate([sound[part] for part in parts])).any():
             return 0
         sample = sample * (_TRIAL_PEAK / np.abs(sample).max())
         with open_output(None, "", self._form) as trial:
@@ -36,13 +40,10 @@ class Codec:
             trial.mux(encoder.encode(sample))
             trial.mux(encoder.flush())
         with Reader(trial.memory.getvalue()) as coded:
-            after = _energy(list(coded.blocks()), coded.rate, weights)
+            after = _energy(coded.blocks(), coded.rate, weights)
         before = _energy([sample], self._sound.rate, weights)
         return 10 * math.log10(before / after) if before and after else 0
 
 
-def _energy(blocks: list[Floats], rate: int, weights: Sequence[float]) -> float:
-    meter = Meter(rate, weights)
-    for block in blocks:
-        meter.add(block)
-    return float(meter.finish()[0].sum()) * meter.cell / rate
+def _energy(blocks: Iterable[Floats], rate: int, weights: Sequence[float]) -> float:
+    return float(measure(blocks, rate, weights)[0].sum()) * cell_size(rate) / rate

@@ -1,14 +1,8 @@
-"""The processors that set the level: a planned gain, and a ceiling on true peaks."""
+"""A gain that was planned for the whole recording."""
 
 import numpy as np
 
-from unhiss.audio import Limiter
-from unhiss.audio.limiter import _STEPS_PER_DB
-from unhiss.dsp.kernel import kernel
-from unhiss.dsp.samples import Audio, Floats
-from unhiss.production.loudness import CEILING_DB, RELEASE_DB_PER_SECOND
-
-_CHUNK = 2048  # samples, which stay in the cache
+from unhiss.dsp.samples import Floats
 
 
 class Gain:
@@ -32,35 +26,3 @@ class Gain:
 
     def flush(self) -> Floats:
         return np.zeros((0, self._channels), np.float32)
-
-
-class TruePeakLimiter(Limiter):
-    """With the search between the samples compiled, which would else cost as much as denoising."""
-
-    def __init__(self, rate: int, channels: int) -> None:
-        super().__init__(rate, channels, ceiling_db=CEILING_DB, true_peak=True)
-        self._taps = np.array(self._interpolators, np.float32)
-        self._release = round(RELEASE_DB_PER_SECOND * _STEPS_PER_DB / rate)
-
-    def _peaks(self, samples: Audio) -> Audio:
-        peaks = np.zeros(len(samples) - 2 * self._reach, np.float32)
-        for channel in np.ascontiguousarray(samples.T):
-            _raise_to_true_peaks(channel, self._taps, np.empty(_CHUNK, np.float32), peaks)
-        return peaks[:, None]
-
-
-@kernel
-def _raise_to_true_peaks(samples: Floats, taps: Floats, between: Floats, peaks: Floats) -> None:
-    for start in range(0, len(peaks), len(between)):
-        part = peaks[start : start + len(between)]
-        on = samples[start + taps.shape[1] // 2 :]
-        for n in range(len(part)):
-            part[n] = max(part[n], abs(on[n]))
-        for phase in range(len(taps)):
-            between[:] = 0.0
-            for k in range(taps.shape[1]):
-                tap, shifted = taps[phase, k], samples[start + k :]
-                for n in range(len(part)):
-                    between[n] += tap * shifted[n]
-            for n in range(len(part)):
-                part[n] = max(part[n], abs(between[n]))

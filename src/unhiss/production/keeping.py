@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.dsp.processors import Processor
+from unhiss.dsp.processors import Chain, Processor, Untouched
 from unhiss.dsp.samples import Floats
 from unhiss.errors import SettingError
 from unhiss.production.plumbing import Paired
@@ -41,19 +41,31 @@ def slices(stretches: Stretches, per_second: float) -> list[slice]:
 
 
 def keeping(denoiser: Processor, stretches: Stretches, rate: int, channels: int) -> Processor:
-    """`denoiser`, but for its input in the stretches. The fades lie outside them."""
+    """`denoiser`, but for its input in the stretches. The fades lie outside them.
+
+    It hears silence there, or it would learn a jingle as the noise and take the next words too.
+    """
     kept, fade = slices(stretches, rate), round(_FADE_SECONDS * rate)
 
-    def blend(original: Floats, denoised: Floats, start: int) -> Floats:
-        stop = start + len(original)
+    def shares(start: int, count: int) -> Floats | None:
+        """Of the denoised sound in each sample; None if it is all."""
+        stop = start + count
         near = [each for each in kept if each.start - fade < stop and each.stop + fade > start]
         if not near:
-            return denoised
-        places, distance = np.arange(start, stop), np.full(stop - start, fade)
+            return None
+        places, distance = np.arange(start, stop), np.full(count, fade)
         for each in near:
             outside = np.maximum(each.start - places, places + 1 - each.stop)
             np.clip(outside, 0, distance, out=distance)
-        share = (distance / fade).astype(np.float32)[:, None]
-        return (1 - share) * original + share * denoised
+        return (distance / fade).astype(np.float32)[:, None]
 
-    return Paired(denoiser, channels, blend)
+    def mute(block: Floats, _: Floats, start: int) -> Floats:
+        share = shares(start, len(block))
+        return block if share is None else block * (share > 0)
+
+    def blend(original: Floats, denoised: Floats, start: int) -> Floats:
+        share = shares(start, len(original))
+        return denoised if share is None else (1 - share) * original + share * denoised
+
+    muting = Paired(Untouched(channels), channels, mute)
+    return Paired(Chain(muting, denoiser), channels, blend)

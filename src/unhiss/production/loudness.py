@@ -2,23 +2,27 @@
 
 import math
 import numbers
+from collections.abc import Callable
 
 import numpy as np
 
+from unhiss.audio import Limiter
 from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.errors import SettingError
 from unhiss.production.meter import CELLS_PER_SECOND
 
-CEILING_DB = -1.0
-RELEASE_DB_PER_SECOND = 300  # within a syllable, or one peak would turn down the next word
+_CEILING_DB = -1.0
+_RELEASE_DB_PER_SECOND = 300  # within a syllable, or one peak would turn down the next word
 
 _LOWEST, _HIGHEST = -70, -5
 _STEP, _STEPS_IN_BLOCK = CELLS_PER_SECOND // 10, 4
 _OFFSET_DB = -0.691
-_MOST_MAKE_UP_DB = 18  # for what the limiter takes; past it, more gain only crushes the voice
-_RELEASE = f32(10 ** (RELEASE_DB_PER_SECOND / 20 / CELLS_PER_SECOND))  # the limiter's, in a cell
-_AIM = f32(10 ** ((CEILING_DB - 0.15) / 20))  # where the limiter puts a sample's peak
+_MOST_MAKE_UP = 8  # gain for what the limiter takes; more only crushes the voice
+_LIGHT_MAKE_UP = 1.6  # up to here, the loudness is foreseen within about 0.25 LU
+_TRIALS, _SETTLED_LU = 3, 0.4
+_RELEASE = f32(10 ** (_RELEASE_DB_PER_SECOND / 20 / CELLS_PER_SECOND))  # the limiter's, in a cell
+_AIM = f32(10 ** ((_CEILING_DB - 0.15) / 20))  # where the limiter puts a sample's peak
 
 
 def check_loudness(loudness: object) -> None:
@@ -42,20 +46,49 @@ def integrated(power: Floats) -> float:
     return _OFFSET_DB + 10 * math.log10(blocks[blocks > blocks.mean() / 10].mean())
 
 
-def gain_to_reach(target: float, power: Floats, peaks: Floats) -> float:
-    """The gain after which, and after the limiter, the cells have the `target` loudness."""
+def limiter(rate: int, channels: int) -> Limiter:
+    return Limiter(
+        rate,
+        channels,
+        ceiling_db=_CEILING_DB,
+        true_peak=True,
+        release_db_per_second=_RELEASE_DB_PER_SECOND,
+    )
+
+
+def foreseen(power: Floats, peaks: Floats, gain: float) -> float:
+    """The loudness of the cells after `gain` and the limiter, roughly."""
+    limited = np.empty_like(power)
+    _limit(power, peaks, f32(gain), limited)
+    return integrated(limited)
+
+
+def gain_to_reach(
+    target: float, power: Floats, peaks: Floats, error_at: Callable[[float], float]
+) -> tuple[float, float]:
+    """The gain that gives `target` after the limiter, and the LU by which it must fall short.
+
+    `error_at` a gain is that of `foreseen`. It is slow, so only heavy limiting calls for it.
+    """
     if (mean := power.sum(dtype=float) / max(len(power), 1)) < 1e-30:
-        return 1.0
-    gain = 0.1 / math.sqrt(mean)  # well above the absolute gate
-    gain *= 10 ** ((target - max(integrated(power * f32(gain**2)), _LOWEST)) / 20)
-    most, limited = gain * 10 ** (_MOST_MAKE_UP_DB / 20), np.empty_like(power)
-    for _ in range(20):
-        _limit(power, peaks, f32(gain), limited)
-        short = target - max(integrated(limited), _LOWEST - 1)
-        if abs(short) < 0.01 or (gain == most and short > 0):
+        return 1, 0
+    plain = 0.1 / math.sqrt(mean)  # well above the absolute gate
+    plain *= 10 ** ((target - max(integrated(power * f32(plain**2)), _LOWEST)) / 20)
+
+    def gain_for(aim: float) -> float:
+        low, high = plain / _LIGHT_MAKE_UP, plain * _MOST_MAKE_UP
+        while high > 1.001 * low:
+            middle = math.sqrt(low * high)
+            low, high = (middle, high) if foreseen(power, peaks, middle) < aim else (low, middle)
+        return high
+
+    gain, error = gain_for(target), 0.0
+    for _ in range(_TRIALS if gain > _LIGHT_MAKE_UP * plain else 0):
+        last, error = error, error_at(gain)
+        gain = gain_for(target + error)
+        if abs(error - last) < _SETTLED_LU:
             break
-        gain = min(gain * 10 ** (short / 20), most)
-    return gain
+    return gain, target + error - max(foreseen(power, peaks, gain), _LOWEST)
 
 
 @kernel

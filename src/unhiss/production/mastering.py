@@ -1,78 +1,68 @@
-"""The second pass: from the levels of a whole cleaned recording to the processors that set them."""
+"""The second pass: from the levels of a whole cleaned recording to the processor that sets them."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from unhiss.audio.streams import filtered
 from unhiss.dsp.processors import Chain, Processor
 from unhiss.dsp.samples import Floats
-from unhiss.production.gain import Gain, TruePeakLimiter
+from unhiss.production.gain import Gain
 from unhiss.production.keeping import Stretches, slices
 from unhiss.production.levelling import levelling_gains
-from unhiss.production.loudness import gain_to_reach, integrated
-from unhiss.production.meter import Meter
+from unhiss.production.loudness import foreseen, gain_to_reach, integrated, limiter
+from unhiss.production.meter import CELLS_PER_SECOND, cell_size, measure
+from unhiss.production.spool import Spool, excerpts
 
 _FULL_SCALE = 0.999
 _TOLERANCE_LU = 0.5
+_EXCERPT, _EXCERPTS = 4 * CELLS_PER_SECOND, 20  # on which the limiter is tried
 
 
-class Mastering:
-    """Give `hear` all of the sound, call `plan`, and run the same sound through it as a processor.
+class Mastering(NamedTuple):
+    processor: Processor
+    notes: tuple[str, ...] = ()  # sentences on what will not be as asked
 
-    `weights` say how much each channel counts towards the loudness.
-    """
 
-    latency = 0
-    _chain: Processor
+def plan_mastering(
+    sound: Floats | Spool,
+    rate: int,
+    weights: Sequence[float],
+    *,
+    level: bool = False,
+    loudness: float | None = None,
+    keep: Stretches = (),
+    has_full_scale: bool = False,
+) -> Mastering:
+    """`weights` say how much each channel counts towards the loudness."""
+    cell, channels = cell_size(rate), len(weights)
+    blocks = (sound[at : at + rate] for at in range(0, len(sound), rate))
+    power, peaks = measure(blocks, rate, weights)
+    gains = np.ones(len(power), np.float32)
+    if level:
+        gains = levelling_gains(power, slices(keep, rate / cell))
+        power *= gains**2
+        peaks *= np.maximum(gains, np.append(gains[1:], gains[-1:]))
 
-    def __init__(self, rate: int, weights: Sequence[float]) -> None:
-        self._rate, self._channels = rate, len(weights)
-        self._heard, self._made = Meter(rate, weights), Meter(rate, weights)
-        self._target: float | None = None
-        self._turned_down = 1.0
+    def error_at(gain: float) -> float:
+        """By how much the loudness is foreseen too high, in a trial of the limiter itself."""
+        parts = excerpts(len(power), _EXCERPT, _EXCERPTS)
+        cells = np.concatenate([np.arange(*part.indices(len(power))) for part in parts])
+        chain = Chain(Gain(gain * gains[cells], cell, channels), limiter(rate, channels))
+        made = filtered((sound[part.start * cell : part.stop * cell] for part in parts), chain)
+        error = foreseen(power[cells], peaks[cells], gain)
+        error -= integrated(measure(made, rate, weights)[0])
+        return error if math.isfinite(error) else 0  # the excerpts may be silent
 
-    def hear(self, block: Floats) -> None:
-        self._heard.add(block)
-
-    def plan(
-        self, *, level: bool, loudness: float | None, keep: Stretches, has_full_scale: bool
-    ) -> None:
-        (power, peaks), cell = self._heard.finish(), self._heard.cell
-        gains = np.ones(len(power), np.float32)
-        if level:
-            gains = levelling_gains(power, slices(keep, self._rate / cell))
-            power *= gains**2
-            peaks *= np.maximum(gains, np.append(gains[1:], gains[-1:]))
-        limiters = []
-        if loudness is not None:
-            gains *= gain_to_reach(loudness, power, peaks)
-            limiters.append(TruePeakLimiter(self._rate, self._channels))
-            self._target = loudness if power.any() else None
-        elif has_full_scale and peaks.max(initial=0) > 1:
-            # A limiter would flatten the very peaks that were rebuilt.
-            self._turned_down = _FULL_SCALE / float(peaks.max())
-            gains *= self._turned_down
-        self._chain = Chain(Gain(gains, cell, self._channels), *limiters)
-        self.latency = self._chain.latency
-
-    def process(self, block: Floats) -> Floats:
-        return self._measured(self._chain.process(block))
-
-    def flush(self) -> Floats:
-        return self._measured(self._chain.flush())
-
-    def notes(self) -> list[str]:
-        """Sentences on what was not as asked. Call it once, at the end."""
-        if self._turned_down < 1:
-            decibels = -20 * np.log10(self._turned_down)
-            return [f"Turned down by {decibels:.1f} dB, so that the new peaks fit."]
-        if self._target is None:
-            return []
-        if (short := self._target - integrated(self._made.finish()[0])) > _TOLERANCE_LU:
-            return [f"The loudness is {short:.1f} LU under its target; more would crush the peaks."]
-        return []
-
-    def _measured(self, block: Floats) -> Floats:
-        if self._target is not None:
-            self._made.add(block)
-        return block
+    if loudness is not None:
+        gain, short = gain_to_reach(loudness, power, peaks, error_at)
+        chain = Chain(Gain(gain * gains, cell, channels), limiter(rate, channels))
+        note = f"The loudness is {short:.1f} LU under its target; more would crush the peaks."
+        return Mastering(chain, (note,) if short > _TOLERANCE_LU else ())
+    if has_full_scale and (peak := float(peaks.max(initial=0))) > 1:
+        # A limiter would flatten the very peaks that were rebuilt.
+        note = f"Turned down by {20 * np.log10(peak):.1f} dB, so that the new peaks fit."
+        return Mastering(Gain(_FULL_SCALE / peak * gains, cell, channels), (note,))
+    return Mastering(Gain(gains, cell, channels))

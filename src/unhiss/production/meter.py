@@ -1,13 +1,13 @@
 """The level of a whole recording, in cells of 25 ms, as ITU-R BS.1770 weights it."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from unhiss.dsp.kernel import kernel
 from unhiss.dsp.samples import Doubles, Floats
-from unhiss.production.plumbing import Backlog
+from unhiss.production.plumbing import SampleQueue
 
 CELLS_PER_SECOND = 40
 
@@ -19,31 +19,31 @@ def channel_weights(names: Sequence[str]) -> list[float]:
     return [0.0 if "LFE" in name else 1.41 if name in _SURROUND else 1.0 for name in names]
 
 
-class Meter:
-    """FFmpeg's `ebur128` tells only of 400 ms at a time, which is too coarse to plan a gain by."""
+def cell_size(rate: int) -> int:
+    return round(rate / CELLS_PER_SECOND)
 
-    def __init__(self, rate: int, weights: Sequence[float]) -> None:
-        self.cell = round(rate / CELLS_PER_SECOND)
-        self._weights, self._sections = np.array(weights, float), k_weighting(rate)
-        self._state = np.zeros((len(weights), 4))
-        self._waiting, self._cells = Backlog(len(weights)), array("f")
 
-    def add(self, block: Floats) -> None:
-        self._waiting.add(block)
-        self._measure(self._waiting.take(len(self._waiting) // self.cell * self.cell))
+def measure(blocks: Iterable[Floats], rate: int, weights: Sequence[float]) -> tuple[Floats, Floats]:
+    """The weighted power and the peak of each cell.
 
-    def finish(self) -> tuple[Floats, Floats]:
-        """The weighted power and the peak of each cell."""
-        self._measure(self._waiting.take(len(self._waiting)))
-        cells = np.frombuffer(self._cells, np.float32)
-        return cells[::2], cells[1::2]
+    FFmpeg's `ebur128` tells only of 400 ms at a time, which is too coarse to plan a gain by.
+    """
+    cell, sections, state = cell_size(rate), k_weighting(rate), np.zeros((len(weights), 4))
+    waiting, measured = SampleQueue(len(weights)), array("f")
 
-    def _measure(self, samples: Floats) -> None:
-        cells = np.zeros((-(-len(samples) // self.cell), 2), np.float32)
-        samples = np.ascontiguousarray(samples)
-        _measure(samples, self.cell, self._sections, self._weights, self._state, cells)
-        self._state[np.abs(self._state) < 1e-100] = 0  # subnormal numbers are slow
-        self._cells.frombytes(cells.tobytes())
+    def take(count: int) -> None:
+        cells = np.zeros((-(-count // cell), 2), np.float32)
+        samples = np.require(waiting.take(count), requirements="CW")
+        _measure(samples, cell, sections, np.array(weights, float), state, cells)
+        state[np.abs(state) < 1e-100] = 0  # subnormal numbers are slow
+        measured.frombytes(cells.tobytes())
+
+    for block in blocks:
+        waiting.add(block)
+        take(len(waiting) // cell * cell)
+    take(len(waiting))
+    cells = np.frombuffer(measured, np.float32)
+    return cells[::2], cells[1::2]
 
 
 def k_weighting(rate: int) -> Doubles:

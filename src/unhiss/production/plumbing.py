@@ -1,7 +1,7 @@
 """Processors that carry sound to a function: all of it at once, or beside what was made of it."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ Watcher = Callable[[Floats, Floats], object]
 """Is shown the same stretch of sound, before and after."""
 
 
-class Backlog:
+class SampleQueue:
     """A queue of `(samples, channels)`. Blocks are kept and not copied."""
 
     def __init__(self, channels: int) -> None:
@@ -47,7 +47,7 @@ class Paired:
     ) -> None:
         self.latency = processor.latency
         self._processor, self._combine = processor, combine
-        self._inputs, self._position = Backlog(channels), 0
+        self._inputs, self._position = SampleQueue(channels), 0
 
     def process(self, block: Floats) -> Floats:
         self._inputs.add(block.copy())  # a live caller fills its buffer again
@@ -63,8 +63,11 @@ class Paired:
         return self._combine(self._inputs.take(len(output)), output, position)
 
 
-def in_pieces(repair: Callable[[Floats], None], cuts: Cuts, channels: int, jobs: int) -> Processor:
-    """Has `repair` change each channel of each piece of a recording in place."""
+def in_pieces(
+    repair: Callable[[Floats], None], seconds: Sequence[float], rate: int, channels: int, jobs: int
+) -> Processor:
+    """Has `repair` change each channel of each piece in place. `seconds` are those of `Cuts`."""
+    cuts = Cuts(*(round(each * rate) for each in seconds))
     return Segmented(lambda: _Whole(repair, channels), cuts, channels, jobs)
 
 

@@ -12,7 +12,7 @@ _MOST_IN_MEMORY = 1 << 22  # bytes
 
 
 class Spool:
-    """`add` it all, and then use it as a processor, which gives that in place of its input.
+    """`add` it all. Then slice it, or use it as a processor, which gives it in place of its input.
 
     Its file has no name, so it is private, and even a kill leaves nothing behind.
     """
@@ -28,23 +28,26 @@ class Spool:
             self._file.write(block.tobytes())
         self._added += len(block)
 
-    def excerpts(self, count: int, size: int) -> Floats:
-        """Evenly spread stretches of `size` samples, end to end."""
-        step = max(self._added // count, size)
-        return np.concatenate([self._read(at, size) for at in range(0, self._added + 1, step)])
+    def __len__(self) -> int:
+        return self._added
+
+    def __getitem__(self, part: slice) -> Floats:
+        with os_errors(self._folder, "written"):  # a seek writes what was buffered
+            self._file.seek(4 * self._channels * part.start)
+            data = self._file.read(4 * self._channels * (part.stop - part.start))
+        return np.frombuffer(data, np.float32).reshape(-1, self._channels)
 
     def process(self, block: Floats) -> Floats:
         self._given += len(block)
-        return self._read(self._given - len(block), len(block))
+        return self[self._given - len(block) : self._given]
 
     def flush(self) -> Floats:
-        return self._read(self._added, 0)
+        return self[0:0]
 
     def close(self) -> None:
         self._file.close()
 
-    def _read(self, start: int, count: int) -> Floats:
-        with os_errors(self._folder, "written"):  # a seek writes what was buffered
-            self._file.seek(4 * self._channels * start)
-            data = self._file.read(4 * self._channels * count)
-        return np.frombuffer(data, np.float32).reshape(-1, self._channels)
+
+def excerpts(length: int, size: int, count: int) -> list[slice]:
+    """At most `count` stretches of `size`, evenly spread, each at a multiple of `size`."""
+    return [slice(at, at + size) for at in range(0, length, size * (length // (size * count) + 1))]

@@ -45,7 +45,7 @@ def _steps(cleaning: Cleaning) -> list[str]:
         steps.append("Loud and quiet talkers were evened out.")
     if options.loudness is not None:
         steps.append(f"The loudness was aimed at {options.loudness:g} LUFS.".replace("-", "−"))
-    steps += cleaning.shortfalls
+    steps += cleaning.notes
     if options.sets_level:
         steps.append("This page plays it at the original's level, so that the two compare fairly.")
     return steps

@@ -68,13 +68,12 @@ def verdict_on(findings: Findings, pauses_db: float, steps: list[str]) -> Verdic
 
 def _windows(trend: Trend) -> tuple[Powers, Powers, Powers]:
     """When each few seconds of sound start, and their mean powers of speech and noise."""
-    numbers, first, counts = np.unique(
-        (trend.times // _WINDOW_SECONDS).astype(int), return_index=True, return_counts=True
-    )
-    counts = np.maximum(counts, counts.max() / 2)  # a scrap at the end is not the noisiest
-    speech, noise = (np.add.reduceat(p[0], first) / counts for p in (trend.wanted, trend.unwanted))
-    is_heard = speech + noise > 0
-    return (numbers * _WINDOW_SECONDS)[is_heard], speech[is_heard], noise[is_heard]
+    is_heard = trend.wanted[0] + trend.unwanted[0] > 0  # not silent, nor kept
+    times, powers = trend.times[is_heard], (trend.wanted[0, is_heard], trend.unwanted[0, is_heard])
+    _, first, counts = np.unique(times // _WINDOW_SECONDS, return_index=True, return_counts=True)
+    counts = np.maximum(counts, counts.max() / 2)  # a scrap is not the noisiest
+    speech, noise = (np.add.reduceat(power, first) / counts for power in powers)
+    return np.floor(times[first]), speech, noise
 
 
 def _held(findings: Findings, start: float, stop: float) -> float | None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from unhiss.dsp.samples import Doubles, Floats
 from unhiss.production.hum.cycles import Amplitudes, Cycles
 from unhiss.production.hum.pitch import follow_pitch
-from unhiss.production.hum.search import Sighting
+from unhiss.production.hum.search import Detection
 from unhiss.production.hum.smoothing import blurred, smooth
 
 DRIFT = 1.5e-3  # radians a hop by which the pitch may change in a hop: 0.03 Hz in a second
@@ -31,17 +31,17 @@ class Fit(NamedTuple):
     is_present: NDArray[np.bool_]
 
 
-def fit_hum(samples: Floats, basis: Cycles, sighting: Sighting) -> Fit:
+def fit_hum(samples: Floats, basis: Cycles, detection: Detection) -> Fit:
     cycles = basis.step * np.arange(-(-len(samples) // basis.hop) + 1, dtype=np.float64)
-    seen = sighting.harmonics[sighting.harmonics <= len(basis.numbers)]
+    seen = detection.harmonics[detection.harmonics <= len(basis.numbers)]
     found = basis.analyse(samples, cycles)[:, seen - 1]
-    is_loud = power_of(found).sum(axis=1) > ABSENT * sighting.power
+    is_loud = power_of(found).sum(axis=1) > ABSENT * detection.power
     is_loud[[0, -1]] = is_loud[1], is_loud[-2]
     is_present = is_loud & np.roll(is_loud, 1) & np.roll(is_loud, -1)
     is_present[[0, -1]] = is_loud[[0, -1]]
     counts = is_present[:, None].astype(float)
     counts[[0, -2, -1]] = 0  # these frames are cut short
-    least = 1e-4 * CLOSEST * sighting.power
+    least = 1e-4 * CLOSEST * detection.power
     cycles += follow_pitch(found, seen, counts, least)
 
     found, phase = basis.analyse(samples, cycles), np.zeros(len(cycles))

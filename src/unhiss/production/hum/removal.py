@@ -4,22 +4,22 @@ import functools
 
 import numpy as np
 
-from unhiss.dsp.processors import Chain, Cuts, PerChannel, Processor
+from unhiss.dsp.processors import Chain, PerChannel, Processor
 from unhiss.dsp.samples import Floats, concatenated
+from unhiss.production.hum.bypass import Bypass
 from unhiss.production.hum.cycles import Cycles
 from unhiss.production.hum.fitting import fit_hum, significant
-from unhiss.production.hum.following import Follower
-from unhiss.production.hum.gate import Gate
 from unhiss.production.hum.search import (
     BREATH_SECONDS,
     LEAST_SECONDS,
     PROBE_SECONDS,
-    Sighting,
+    Detection,
     find_hum,
 )
-from unhiss.production.plumbing import Backlog, Paired, in_pieces
+from unhiss.production.hum.tracking import Tracker
+from unhiss.production.plumbing import Paired, SampleQueue, in_pieces
 
-_CUTS = (32, 2, 2, 0.25)  # the fields of `Cuts`, in seconds
+_CUTS = (32, 2, 2, 0.25)
 _LOOK_SECONDS = 2  # between looks at a live stream, once it has begun
 _LOOKS_MISSED = 3  # before hum is taken to have stopped
 
@@ -31,14 +31,15 @@ def without_hum(
     if jobs is None:
         removers: list[Processor] = [LiveHumRemover(rate) for _ in range(channels)]
     else:
-        cuts = Cuts(*(round(seconds * rate) for seconds in _CUTS))
         repair, threads = functools.partial(remove_hum, rate=rate), -(-jobs // channels)
-        removers = [Gate(in_pieces(repair, cuts, 1, threads), rate) for _ in range(channels)]
+        removers = [
+            Bypass(in_pieces(repair, _CUTS, rate, 1, threads), rate) for _ in range(channels)
+        ]
     remover = PerChannel(removers) if channels > 1 else removers[0]
     if not least_gain:
         return Chain(remover, denoiser)
     # What must stay of the hum goes round the denoiser, which would lower it a second time.
-    hum = Backlog(channels)
+    hum = SampleQueue(channels)
 
     def set_aside(before: Floats, after: Floats, _: int) -> Floats:
         hum.add(before - after)
@@ -60,10 +61,10 @@ def compile_kernels() -> None:
 
 def remove_hum(samples: Floats, rate: int) -> None:
     """From a piece of one channel, in place."""
-    if not (sighting := _sighting(samples, rate)):
+    if not (detection := _detect(samples, rate)):
         return
-    basis = Cycles(rate, sighting.hertz)
-    fit = fit_hum(samples, basis, sighting)
+    basis = Cycles(rate, detection.hertz)
+    fit = fit_hum(samples, basis, detection)
     amplitudes = significant(fit.amplitudes, fit.precision) * fit.is_present[:, None]
     hum = basis.synthesise(amplitudes, fit.cycles)[: len(samples)]
     is_zero = np.pad(samples == 0, 1)
@@ -71,7 +72,7 @@ def remove_hum(samples: Floats, rate: int) -> None:
     samples -= hum
 
 
-def _sighting(samples: Floats, rate: int) -> Sighting | None:
+def _detect(samples: Floats, rate: int) -> Detection | None:
     """Looks at the two ends and the middle, and only if they hum at all the rest."""
     size = round(PROBE_SECONDS * rate)
     probes = np.array_split(samples, max(len(samples) // size, 1))
@@ -80,16 +81,16 @@ def _sighting(samples: Floats, rate: int) -> Sighting | None:
     if not any(looks.values()):
         return None
     every = [looks[at] if at in first else find_hum(probe, rate) for at, probe in enumerate(probes)]
-    seen = [sighting for sighting in every if sighting]
+    seen = [detection for detection in every if detection]
     lasts = all(every) and len(samples) >= BREATH_SECONDS * rate
-    if not (lasts or any(sighting.is_sure for sighting in seen)):
+    if not (lasts or any(detection.is_sure for detection in seen)):
         return None
-    best = max(seen, key=lambda sighting: (sighting.is_sure, len(sighting.harmonics)))
-    alike = [sighting for sighting in seen if abs(sighting.hertz - best.hertz) < 1]
+    best = max(seen, key=lambda detection: (detection.is_sure, len(detection.harmonics)))
+    alike = [detection for detection in seen if abs(detection.hertz - best.hertz) < 1]
     return best._replace(
-        hertz=float(np.mean([sighting.hertz for sighting in alike])),
-        harmonics=np.unique(np.concatenate([sighting.harmonics for sighting in alike])),
-        power=min(sighting.power for sighting in alike),
+        hertz=float(np.mean([detection.hertz for detection in alike])),
+        harmonics=np.unique(np.concatenate([detection.harmonics for detection in alike])),
+        power=min(detection.power for detection in alike),
     )
 
 
@@ -100,7 +101,7 @@ class LiveHumRemover:
 
     def __init__(self, rate: int) -> None:
         self._rate = rate
-        self._follower: Follower | None = None
+        self._tracker: Tracker | None = None
         self._size = round(PROBE_SECONDS * rate)
         self._past, self._end = np.zeros(2 * self._size, np.float32), 0
         self._heard, self._next_look = 0, round(LEAST_SECONDS * rate) + 1
@@ -136,16 +137,16 @@ class LiveHumRemover:
         past = self._past[max(self._end - self._size, 0) : self._end]
         if self._heard >= self._next_look:
             self._look(past)
-        if self._follower:
-            self._hum = self._follower.predict(past)
+        if self._tracker:
+            self._hum = self._tracker.predict(past)
 
     def _look(self, past: Floats) -> None:
         self._next_look = self._heard + min(self._heard // 2, _LOOK_SECONDS * self._rate)
-        sighting = find_hum(past, self._rate)
-        self._seen, self._missed = (self._seen + 1, 0) if sighting else (0, self._missed + 1)
+        detection = find_hum(past, self._rate)
+        self._seen, self._missed = (self._seen + 1, 0) if detection else (0, self._missed + 1)
         has_lasted = (self._seen - 2) * _LOOK_SECONDS > BREATH_SECONDS
-        if sighting and (sighting.is_sure or has_lasted or self._follower):
+        if detection and (detection.is_sure or has_lasted or self._tracker):
             # A new fit each time mends a lock that an edit or a mute has broken.
-            self._follower = Follower(past, self._rate, sighting, self._follower)
+            self._tracker = Tracker(past, self._rate, detection, self._tracker)
         elif self._missed >= _LOOKS_MISSED:
-            self._follower = None
+            self._tracker = None

@@ -33,14 +33,14 @@ _STEADY = 0.55  # and more over few frames, where chance does better
 _SPREAD_HZ = 0.15  # between the pitches that the lines give
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     hertz: float
     harmonics: NDArray[np.int64]
     power: float  # the sum of their squared amplitudes, each one-sided
     is_sure: bool  # if not, it may be a note an octave above the mains
 
 
-def find_hum(samples: Floats, rate: int) -> Sighting | None:
+def find_hum(samples: Floats, rate: int) -> Detection | None:
     factor = _decimation(rate)
     if len(samples) < LEAST_SECONDS * rate:
         return None
@@ -72,7 +72,7 @@ def find_hum(samples: Floats, rate: int) -> Sighting | None:
     is_sure = bool((harmonics % 2).any()) or (
         not could_be_a_word and _is_spoken_over(power, totals, bins)
     )
-    return Sighting(hertz, harmonics, float(floor[bins].sum()), is_sure)
+    return Detection(hertz, harmonics, float(floor[bins].sum()), is_sure)
 
 
 @functools.cache

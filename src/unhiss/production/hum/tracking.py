@@ -13,14 +13,14 @@ from unhiss.production.hum.fitting import (
     power_of,
     significant,
 )
-from unhiss.production.hum.search import Sighting
+from unhiss.production.hum.search import Detection
 
 _ADVANCE = np.array([[1.0, 1.0], [0.0, 1.0]])
 _WANDER = np.diag([0, (DRIFT / (2 * np.pi)) ** 2])
 _FORGETTING = np.exp(-1 / MEMORY)
 
 
-class Follower:
+class Tracker:
     """A Kalman filter of the phase and pitch, and running means of the amplitudes.
 
     It starts from a fit to `past`, and fades in over an `older` one. Call `predict` at once,
@@ -28,11 +28,11 @@ class Follower:
     """
 
     def __init__(
-        self, past: Floats, rate: int, sighting: Sighting, older: "Follower | None"
+        self, past: Floats, rate: int, detection: Detection, older: "Tracker | None"
     ) -> None:
-        self._basis = basis = Cycles(rate, sighting.hertz)
-        self.hop, self._power = basis.hop, sighting.power
-        fit = fit_hum(past[len(past) % basis.hop :], basis, sighting)
+        self._basis = basis = Cycles(rate, detection.hertz)
+        self.hop, self._power = basis.hop, detection.power
+        fit = fit_hum(past[len(past) % basis.hop :], basis, detection)
         # In cycles, at the centre of the frame before the newest.
         self._state = np.array([fit.cycles[-3], fit.cycles[-2] - fit.cycles[-3]])
         self._covariance = np.diag([1e-3, 2e-4]) ** 2
