@@ -18,7 +18,7 @@ _RELEASE_DB_PER_SECOND = 300  # within a syllable, or one peak would turn down t
 _LOWEST, _HIGHEST = -70, -5
 _STEP, _STEPS_IN_BLOCK = CELLS_PER_SECOND // 10, 4
 _OFFSET_DB = -0.691
-_MOST_MAKE_UP = 8  # gain for what the limiter takes; more only crushes the voice
+_MAKE_UP = np.geomspace(0.7, 8, 40)  # gains for what the limiter takes; more crushes the voice
 _LIGHT_MAKE_UP = 1.6  # up to here, the loudness is foreseen within about 0.25 LU
 _TRIALS, _SETTLED_LU = 3, 0.4
 _RELEASE = f32(10 ** (_RELEASE_DB_PER_SECOND / 20 / CELLS_PER_SECOND))  # the limiter's, in a cell
@@ -74,13 +74,13 @@ def gain_to_reach(
         return 1, 0
     plain = 0.1 / math.sqrt(mean)  # well above the absolute gate
     plain *= 10 ** ((target - max(integrated(power * f32(plain**2)), _LOWEST)) / 20)
+    gains = plain * _MAKE_UP
+    curve = np.array([max(foreseen(power, peaks, gain), _LOWEST - 1) for gain in gains])
+    # Past its top the curve falls, as quiet sound rises through the relative gate.
+    curve = np.maximum.accumulate(curve[: curve.argmax() + 1])
 
     def gain_for(aim: float) -> float:
-        low, high = plain / _LIGHT_MAKE_UP, plain * _MOST_MAKE_UP
-        while high > 1.001 * low:
-            middle = math.sqrt(low * high)
-            low, high = (middle, high) if foreseen(power, peaks, middle) < aim else (low, middle)
-        return high
+        return float(np.interp(aim, curve, gains[: len(curve)]))
 
     gain, error = gain_for(target), 0.0
     for _ in range(_TRIALS if gain > _LIGHT_MAKE_UP * plain else 0):

@@ -33,7 +33,7 @@ def measure(blocks: Iterable[Floats], rate: int, weights: Sequence[float]) -> tu
 
     def take(count: int) -> None:
         cells = np.zeros((-(-count // cell), 2), np.float32)
-        samples = np.require(waiting.take(count), requirements="CW")
+        samples = np.require(waiting.take(count), requirements=["C", "W"])
         _measure(samples, cell, sections, np.array(weights, float), state, cells)
         state[np.abs(state) < 1e-100] = 0  # subnormal numbers are slow
         measured.frombytes(cells.tobytes())
