@@ -9,6 +9,7 @@ from typing import Self
 
 from unhiss.audio.formats import Track
 from unhiss.audio.reader import Reader
+from unhiss.audio.tags import tags_of
 from unhiss.dsp.samples import Floats
 from unhiss.paths import PathLike, os_errors
 
@@ -27,6 +28,7 @@ class Recording:
             with Reader(self.path, track=track) as reader:
                 self.rate, self.channels = reader.rate, reader.channels
                 self.seconds, self.sound, self.notes = reader.seconds, reader.sound, reader.notes
+                self.tags = tags_of(reader.source)
             self._cleanup = cleanup.pop_all()
 
     def blocks(self) -> Iterator[Floats]:

@@ -46,7 +46,10 @@ def split(
     ):
         drafts = [Path(scratch) / f"{channel}{suffix}" for channel in range(channels)]
         with ExitStack() as files:
-            writers = [files.enter_context(Writer(d, source.rate, 1, dtype=dtype)) for d in drafts]
+            writers = [
+                files.enter_context(Writer(draft, source.rate, 1, dtype=dtype, tags=source.tags))
+                for draft in drafts
+            ]
             for block in reported(blocks, source.rate, source.seconds, progress):
                 for writer, samples in zip(writers, block.T, strict=True):
                     writer.write(samples)

@@ -1,7 +1,7 @@
 """Carrying over what describes a recording: tags, chapters, and the chunks of WAV and AIFF."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 import av
@@ -31,6 +31,24 @@ def fresh(tags: dict[str, str]) -> dict[str, str]:
     return {key: value for key, value in tags.items() if not _STALE_TAG.fullmatch(key)}
 
 
+def tags_of(source: Source) -> dict[str, str]:
+    tags = fresh(source.demuxer.container.metadata) if source.demuxer else {}
+    if source.stream and source.sound.demuxer == "ogg":  # where tags belong to the stream
+        tags |= fresh(source.stream.metadata)
+    return tags
+
+
+def set_tags(output: Output, tags: Mapping[str, str]) -> None:
+    container, form = output.container, output.form
+    container.metadata.update(tags)
+    if form.muxer == "wav" and "time_reference" in tags:
+        container.container_options["write_bext"] = "1"
+        for read_as, written_as in _BROADCAST_WAV_TAGS.items():
+            container.metadata[written_as] = tags.get(read_as, "")
+    if form.demuxer == "mov" and any(key[:4] == "com." for key in tags):
+        container.container_options["movflags"] = "use_metadata_tags"  # as phones write them
+
+
 def left_out(what: Iterable[str]) -> list[str]:
     listed = ", ".join(what)
     return [f"Left out {listed}, which this format cannot be given."] if listed else []
@@ -55,16 +73,14 @@ class Tags:
             output.put_in_wav_header(leading)
             self._in_header = len(leading)
         elif source.demuxer and source.stream:
-            self._tags = fresh(source.demuxer.container.metadata)
-            if source.sound.demuxer == "ogg":  # where tags belong to the stream
-                self._tags |= fresh(source.stream.metadata)
+            self._tags = tags_of(source)
             chapters = source.demuxer.container.chapters()
             if chapters and source.sound.demuxer == "wav" and source.seconds:
                 last = chapters[-1]  # a cue point, whose chapter runs to the end
                 last["end"] = max(last["end"], round(source.seconds * source.sound.rate))
             self._has_chapters = bool(chapters)
             output.container.set_chapters(chapters)
-            self._set_tags()
+            set_tags(output, self._tags)
 
     def finish(self) -> list[str]:
         """Add the chunks that are still to go, and name in a sentence whatever is lost."""
@@ -86,16 +102,6 @@ class Tags:
         if self._source.sound.demuxer == "wav":
             found = riff_chunks(found)
         return chunks.still_true(found.before), chunks.still_true(found.after), set(found.lost)
-
-    def _set_tags(self) -> None:
-        container, form = self._output.container, self._output.form
-        container.metadata.update(self._tags)
-        if form.muxer == "wav" and "time_reference" in self._tags:
-            container.container_options["write_bext"] = "1"
-            for read_as, written_as in _BROADCAST_WAV_TAGS.items():
-                container.metadata[written_as] = self._tags.get(read_as, "")
-        if form.demuxer == "mov" and any(key[:4] == "com." for key in self._tags):
-            container.container_options["movflags"] = "use_metadata_tags"  # as phones write them
 
     def _lost_tags(self) -> list[str]:
         """Muxers drop what they have no place for in silence, so look at what they wrote."""

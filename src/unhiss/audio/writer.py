@@ -1,5 +1,6 @@
 """A new audio file, block by block."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +13,7 @@ from unhiss.audio.encoder import Encoder, choose_encoding
 from unhiss.audio.formats import named_format
 from unhiss.audio.output import open_output
 from unhiss.audio.source import Sound
+from unhiss.audio.tags import set_tags
 from unhiss.dsp.samples import as_samples, check_channels, check_rate
 from unhiss.paths import PathLike, Sources, atomic
 
@@ -21,6 +23,7 @@ class Writer:
 
     The file appears, replacing any older one, when the block ends without an error. `dtype`
     sets the depth, where the format has a choice. It is as private as the files it is `made_from`.
+    `tags` such as a title are written where the format has a place for them.
     """
 
     def __init__(
@@ -31,9 +34,10 @@ class Writer:
         *,
         dtype: DTypeLike = np.float32,
         made_from: Sources = (),
+        tags: Mapping[str, str] | None = None,
     ) -> None:
         self._path, self._channels = Path(path), check_channels(channels)
-        self._made_from = made_from
+        self._made_from, self._tags = made_from, tags or {}
         self._form = named_format(self._path)
         layout = av.AudioLayout(f"{self._channels} channels")
         self._sound = Sound.of_samples(check_rate(rate), layout, dtype)
@@ -47,6 +51,7 @@ class Writer:
         with ExitStack() as cleanup:
             partial = cleanup.enter_context(atomic(self._path, made_from=self._made_from))
             output = cleanup.enter_context(open_output(partial, str(self._path), self._form))
+            set_tags(output, self._tags)
             encoder = Encoder(output, self._sound, choose_encoding(self._sound, self._form))
             cleanup.push(lambda failure, *_: None if failure else output.mux(encoder.flush()))
             self._output, self._encoder, self._cleanup = output, encoder, cleanup.pop_all()
