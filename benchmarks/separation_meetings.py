@@ -2,16 +2,18 @@
 
 import argparse
 import functools
+import time
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.signal import butter, sosfiltfilt
 
 import unhiss
 from benchmarks import scenes
 from benchmarks.scenes import RATE
-from benchmarks.separation import Separate, peer, sdr_gain, speeds
+from benchmarks.separation import Separate, peer, sdr_gain
 from unhiss.dsp.samples import Floats
 from unhiss.measures.ratios import si_sdr
 from unhiss.separation import Turn, find_turns
@@ -26,13 +28,13 @@ def fastmnmf2(talkers: int) -> Separate:
 
 def diarisation_error(wanted: list[Turn], found: list[Turn]) -> tuple[float, float]:
     """The seconds missed, added or given to the wrong talker, and those spoken. Overlaps count."""
-    time = np.arange(0.005, max(turn.stop for turn in wanted + found), 0.01)
+    times = np.arange(0.005, max(turn.stop for turn in wanted + found), 0.01)
     boundaries = [edge for turn in wanted for edge in turn[1:]]
-    time = time[np.abs(time[:, None] - boundaries).min(axis=1) > COLLAR]
-    truth, guess = np.zeros((2, 1 + max(turn.talker for turn in wanted + found), len(time)))
+    times = times[np.abs(times[:, None] - boundaries).min(axis=1) > COLLAR]
+    truth, guess = np.zeros((2, 1 + max(turn.talker for turn in wanted + found), len(times)))
     for speaks, turns in ((truth, wanted), (guess, found)):
         for talker, start, stop in turns:
-            speaks[talker, (time >= start) & (time < stop)] = 1
+            speaks[talker, (times >= start) & (times < stop)] = 1
     shared = truth @ guess.T
     right = shared[linear_sum_assignment(shared, maximize=True)].sum()
     return 0.01 * (np.maximum(truth.sum(0), guess.sum(0)).sum() - right), 0.01 * truth.sum()
@@ -51,26 +53,43 @@ def print_meetings(data: Path, rooms: int, peer_rooms: int) -> None:
         right, gain, wrong, spoken = np.sum(scores, axis=0)
         counted, error = f"{right:.0f} of {len(scores)}", f"{100 * wrong / spoken:.1f} %"
         print(f"| {name} | {counted} | {gain / len(scores):.1f} | {error} |", flush=True)
-    if not peer_rooms:
-        return
-    systems = {"unhiss": functools.partial(unhiss.separate, rate=RATE), "FastMNMF2": fastmnmf2(4)}
-    fours = fours[:peer_rooms]
-    times = speeds(systems, [mixture for mixture, _ in fours])
+    if peer_rooms:
+        print_beside_peer(fours[:peer_rooms])
+
+
+def print_beside_peer(fours: list[tuple[Floats, Floats]]) -> None:
+    """One run each, by the processor's time. The peer does no denoising."""
+    systems = {
+        "unhiss": functools.partial(unhiss.separate, rate=RATE),
+        "unhiss, denoise=None": functools.partial(unhiss.separate, rate=RATE, denoise=None),
+        "FastMNMF2": fastmnmf2(4),
+    }
+    seconds = sum(len(mixture) for mixture, _ in fours) / RATE
     print(f"\n| Four talkers, {len(fours)} rooms | SDR gain | Times real time |\n|---|---|---|")
     for name, separate in systems.items():
-        gain = np.mean([sdr_gain(images, mixture, separate(mixture)) for mixture, images in fours])
-        print(f"| {name} | {gain:.1f} | {times[name]:.1f} |", flush=True)
+        start = time.process_time()
+        results = [separate(mixture) for mixture, _ in fours]
+        speed = seconds / (time.process_time() - start)
+        gains = [sdr_gain(images, x, y) for (x, images), y in zip(fours, results, strict=True)]
+        print(f"| {name} | {np.mean(gains):.1f} | {speed:.1f} |", flush=True)
 
 
-def print_sisec(data: Path) -> None:
+def print_sisec(data: Path, with_peer: bool) -> None:
     (images,) = scenes.sisec(data, 3)
     mixture = images.sum(axis=0)
     found = unhiss.separate(mixture, RATE)
-    gain, rival = (sdr_gain(images, mixture, one) for one in (found, fastmnmf2(3)(mixture)))
-    print(f"\nSiSEC, three at once: {found.shape[1]} found, {gain:.1f} dB; FastMNMF2 {rival:.1f}")
+    gain = sdr_gain(images, mixture, found)
+    print(f"\nSiSEC, three at once: {found.shape[1]} found, {gain:.1f} dB")
+    if with_peer:
+        print(f"FastMNMF2: {sdr_gain(images, mixture, fastmnmf2(3)(mixture)):.1f} dB")
+    # These recordings hold the room's rumble, which an enhancer is marked down for removing.
+    high_pass = functools.partial(
+        sosfiltfilt, butter(8, 100, "high", fs=RATE, output="sos"), axis=0
+    )
     for image in images:
         found = unhiss.separate(image, RATE)
-        print(f"One alone: {found.shape[1]} found, {_si_sdr(image, found):.1f} dB SI-SDR")
+        whole, voice = _si_sdr(image, found), _si_sdr(high_pass(image), high_pass(found))
+        print(f"One alone: {found.shape[1]} found, {whole:.1f} dB SI-SDR; {voice:.1f} above 100 Hz")
 
 
 def print_circle(data: Path, rooms: int) -> None:
@@ -102,7 +121,7 @@ def main() -> None:
     parser.add_argument("--peer-rooms", type=int, default=2, help="FastMNMF2 is slow")
     arguments = parser.parse_args()
     print_meetings(arguments.data, arguments.rooms, arguments.peer_rooms)
-    print_sisec(arguments.data)
+    print_sisec(arguments.data, arguments.peer_rooms > 0)
     print_circle(arguments.data, arguments.rooms // 3)
 
 

@@ -14,6 +14,7 @@ from separation.rooms import meeting, scene, snr
 from signals import RATE
 
 from unhiss import read, separate, separate_file, write
+from unhiss.audio import Recording, Writer
 from unhiss.separation import find_turns
 
 MIXTURE, TALKERS = scene(4)
@@ -61,6 +62,15 @@ def test_the_report_draws_each_turn(run):
         assert (left * 12 / 100, talker) == (pytest.approx(float(line[3]), abs=0.01), line[7])
 
 
+@pytest.mark.parametrize("extension", ["wav", "flac", "opus"])
+def test_each_talkers_file_keeps_the_tags(run, extension):
+    with Writer("tagged.flac", RATE, 2, tags={"title": "Café"}) as writer:
+        writer.write(MIXTURE)
+    for path in separate_file("tagged.flac", ".", extension=extension).paths:
+        with Recording(path) as talker:
+            assert talker.tags == {"title": "Café"}
+
+
 def test_too_few_sources_and_outputs_left_from_before_are_pointed_out(run):
     run("separate", "meeting.wav")
     ran = run("separate", "meeting.wav", "--sources", "1", "--overwrite")
@@ -90,6 +100,11 @@ def test_nothing_is_replaced_unasked(run):
     assert run("separate", "meeting.wav", "-o", "talkers", "--overwrite").status == 0
     assert len(read(NAMES[1])[0]) == len(MIXTURE)
     assert Path(NAMES[1]).stat().st_mode & 0o777 == 0o600
+
+
+def test_silence_is_not_called_a_talker(run):
+    write("silence.wav", np.zeros((RATE, 2)), RATE)
+    assert run("separate", "silence.wav").err == "silence.wav: found no speech\n"
 
 
 def test_a_channel_that_is_left_out_is_named(run):

@@ -14,13 +14,13 @@ from unhiss.separation import (
     NaturalGradient,
     Pairwise,
     StudentT,
+    cacgmm,
     hermitian,
-    mixture,
     spatial_wiener,
     wiener,
 )
 from unhiss.separation import spectra as sums
-from unhiss.separation.beamformer import beam
+from unhiss.separation.beamformer import wiener_beamformer
 from unhiss.separation.demixer import Demixer
 from unhiss.separation.framing import Framing
 from unhiss.separation.noise import noise_covariance
@@ -181,9 +181,7 @@ def test_noise_is_measured_between_words_and_past_a_mute():
 
 
 def random_places(talkers, size, bins=9):
-    return mixture.normalised(
-        random_covariances(bins * talkers, size).reshape(bins, -1, size, size)
-    )
+    return cacgmm.normalised(random_covariances(bins * talkers, size).reshape(bins, -1, size, size))
 
 
 def test_packed_outer_products():
@@ -203,7 +201,7 @@ def test_the_mixtures_expectation(talkers, size):
     posterior /= posterior.sum(axis=1, keepdims=True)
     trusted = trust[:, None] * posterior
 
-    found = mixture.expect(spectra, trust, places, weights, 3)
+    found = cacgmm.e_step(spectra, trust, places, weights, 3)
     assert np.allclose(found.counts, trusted.reshape(3, 3, talkers, -1).sum(axis=1), atol=1e-3)
     assert np.allclose(found.variance, posterior * q / size, rtol=1e-2, atol=1e-4)
     scatter = size * np.einsum("knt,kit,kjt->knij", trusted / q, x, x.conj())
@@ -225,7 +223,7 @@ def test_the_spatial_wiener_filter(talkers, size):
     assert costs == sorted(costs, reverse=True)
 
     first = np.broadcast_to(np.eye(size, dtype=complex)[0], places.shape[:3])
-    found = as_complex(spatial_wiener.talkers_in(spectra, places, start, first, 2))
+    found = as_complex(spatial_wiener.source_images(spectra, places, start, first, 2))
     assert np.allclose(found, variance * (places[:, :, 0] @ u), atol=5e-3)
     assert np.allclose(found.sum(axis=1), x[:, 0], atol=5e-3)
 
@@ -234,4 +232,6 @@ def test_the_beam_for_a_talker_with_no_echo_is_mvdr():
     noise, steering = random_covariances(9, 4), rng.standard_normal((9, 4, 1, 2)) @ [1, 1j]
     solved = sums.adjoint(np.linalg.solve(noise, steering))
     mvdr = steering[:, :1] * solved / (solved @ steering)
-    assert np.allclose(beam(noise + 5 * steering @ sums.adjoint(steering), noise), mvdr, atol=1e-2)
+    assert np.allclose(
+        wiener_beamformer(noise + 5 * steering @ sums.adjoint(steering), noise), mvdr, atol=1e-2
+    )

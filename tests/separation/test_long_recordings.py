@@ -53,7 +53,7 @@ def test_memory_does_not_grow_with_length():
 
     def peaks(minutes):
         tracemalloc.start()
-        excerpts.varied(blocks.cut([minute] * minutes, 6000), 4000)
+        excerpts.most_diverse(blocks.cut([minute] * minutes, 6000), 4000)
         choosing = tracemalloc.get_traced_memory()[1]
         pipeline = Pipeline(lambda: [minute] * minutes, 4000, 2, sources=2, denoise=None)
         tracemalloc.reset_peak()
@@ -76,7 +76,7 @@ def test_cutting_keeps_any_stream(seed):
 
 
 def test_excerpts_come_from_all_through_and_skip_silence():
-    pieces, length = blocks.spread((np.c_[[0, n * (n >= 500)]] for n in range(1500)), 32)
+    pieces, length = blocks.sample_evenly((np.c_[[0, n * (n >= 500)]] for n in range(1500)), 32)
     kept = [piece.max() for piece in pieces]
     assert (len(kept), length) == (32, 3000)
     assert min(kept) >= 500

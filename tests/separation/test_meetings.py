@@ -8,6 +8,7 @@ from signals import RATE, white
 
 from unhiss import enhance, separate
 from unhiss.separation import TalkersWarning, find_turns
+from unhiss.separation.counting import count_talkers
 from unhiss.separation.turns import Levels
 
 
@@ -31,6 +32,13 @@ def test_eight_talkers_round_four_microphones():
 def test_three_at_once_on_two_microphones():
     mixture, talkers = scene(10, talkers=3)
     assert sdr(talkers, separate(mixture, RATE)) > sdr(talkers, mixture[:, [0, 0, 0]]) + 6
+
+
+@pytest.mark.parametrize("rt60", [0.05, 0.3])
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_those_who_never_stop_for_each_other_are_counted(count, rt60):
+    mixture, _ = scene(8, 8000, talkers=count, rt60=rt60)
+    assert count_talkers(mixture / mixture.std(), 8000).found == count
 
 
 @pytest.mark.parametrize("rate", [11_025, 44_100])

@@ -71,7 +71,8 @@ def separate(
         )
         reporting.add_separated(shown, file, written, chosen)
     if sources is None:
-        say(f"{source}: found {written.found} talker{'s' * (written.found > 1)}")
+        talkers = f"{written.found} talker{'s' * (written.found > 1)}"
+        say(f"{source}: found {talkers if written.turns or written.found > 1 else 'no speech'}")
     for note in written.notes:
         say(note)
     print(*map(printable, written.paths), sep="\n")
@@ -96,7 +97,7 @@ def score_separation(
 
 @contextmanager
 def _as_file(source: Path | BinaryIO) -> Iterator[Path]:
-    """A pipe is saved, because a long recording is read twice."""
+    """A pipe is saved, because the recording is read more than once."""
     if isinstance(source, Path):
         yield source
         return

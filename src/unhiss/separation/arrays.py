@@ -45,8 +45,8 @@ def separate(
     samples, layout = as_samples(audio)
     recording = functools.partial(_blocks, samples)
     pipeline = Pipeline(recording, rate, samples.shape[1], sources, method, denoise, dereverb)
-    if pipeline.surplus:
-        warnings.warn(TalkersWarning(pipeline.surplus), stacklevel=2)
+    if pipeline.count_warning:
+        warnings.warn(TalkersWarning(pipeline.count_warning), stacklevel=2)
     outputs, done = np.empty((len(samples), pipeline.outputs), np.float32), 0
     for block in pipeline.run():
         outputs[done : done + len(block)] = block

@@ -6,6 +6,7 @@ from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
 from unhiss.separation.demixer import Filters
 from unhiss.separation.framing import Framing
+from unhiss.separation.masks import denoised_reference
 from unhiss.separation.spectra import (
     Matrices,
     across_bins,
@@ -17,7 +18,6 @@ from unhiss.separation.spectra import (
     white_noise,
     whitener,
 )
-from unhiss.separation.speech import speech_at_first
 
 _SECONDS, _HOPS = 0.256, 4
 _LOADING = 1e-5
@@ -27,7 +27,7 @@ _SPEECH_MARGIN = 3
 _MOST_NOISE = 2  # times what the network took out
 
 
-def beam(mixture: Matrices, noise: Matrices) -> Matrices:
+def wiener_beamformer(mixture: Matrices, noise: Matrices) -> Matrices:
     """`(bins, 1, microphones)`: a Wiener filter towards the first microphone.
 
     It keeps every component that stands above the noise, and so the room's echo too. The
@@ -44,9 +44,9 @@ def beam(mixture: Matrices, noise: Matrices) -> Matrices:
     return (np.linalg.inv(components)[:, :1] * gain[:, None]) @ components
 
 
-def one_talker(samples: Floats, rate: int) -> Floats:
+def beamform(samples: Floats, rate: int) -> Floats:
     """`(samples, 1)`. The network says where the noise is alone, so it need not be steady."""
-    framing, speech = Framing.of(_SECONDS, rate, _HOPS), speech_at_first(samples, rate)
+    framing, speech = Framing.of(_SECONDS, rate, _HOPS), denoised_reference(samples, rate)
     power = across_bins(power_of(framing.analyse(np.c_[speech, samples[:, :1] - speech])), 1)
     speech_power, removed = power[:, :1], power[:, 1:] + f32(1e-20)
     mean_removed = removed.mean(axis=2, keepdims=True)
@@ -56,4 +56,4 @@ def one_talker(samples: Floats, rate: int) -> Floats:
     noise = covariance(spectra, is_noise) / is_noise.mean(axis=2, keepdims=True)
     # In a quiet room the pauses hold the talker's own echo, which is not noise.
     noise *= np.minimum(_MOST_NOISE * mean_removed / (diagonal(noise)[:, :1] + f32(1e-20)), 1)
-    return Filters(framing, beam(covariance(spectra), noise)).apply(samples)
+    return Filters(framing, wiener_beamformer(covariance(spectra), noise)).apply(samples)

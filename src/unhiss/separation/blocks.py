@@ -41,7 +41,7 @@ def cut(stream: Iterable[Floats], size: int) -> Iterator[Floats]:
         yield np.concatenate(held)
 
 
-def spread(pieces: Iterable[Floats], most: int) -> tuple[list[Floats], int]:
+def sample_evenly(pieces: Iterable[Floats], most: int) -> tuple[list[Floats], int]:
     """Up to `most` of the pieces that are not silent, from all through, and the stream's length."""
     kept: list[tuple[float, int, Floats]] = []
     golden = (np.sqrt(5) - 1) / 2  # its multiples fill the circle evenly, however many there are

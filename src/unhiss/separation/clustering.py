@@ -1,70 +1,87 @@
-"""A first guess at where the talkers are, which needs no geometry.
+"""Frames clustered by where they come from: a first, generous guess at the talkers.
 
-Most short frames belong to one talker. The differences of phase and level between microphones, in
-all bins at once, are that talker's signature, so frames cluster by talker. A start from those
-clusters has every bin in the same order, even the bins that noise all but covers.
+There start out more groups than there can be talkers. Then groups in one place are merged, and one
+that lies between two others, being both at once, is dropped.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
-from unhiss.separation.noise import short_frames_and_noise
-from unhiss.separation.spectra import Matrices, adjoint, covariance, diagonal, power_of, product
+from unhiss.separation import signatures
+from unhiss.separation.spectra import across_frames
 
-_SPEECH_HZ = 4000
-_NOISE_MARGIN = 3  # a bin counts for half when its power is this many times the noise's
-_POWER_ITERATIONS = 8
-_CLUSTER_ITERATIONS = 5
-
-
-def first_guess(samples: Floats, rate: int, talkers: int) -> tuple[Matrices, Matrices]:
-    """Demixing rows, `(bins, talkers, microphones)`, and the covariance of the noise."""
-    framing, spectra, noise = short_frames_and_noise(samples, rate)
-    power, speech = power_of(spectra), slice(framing.bins_in(_SPEECH_HZ))
-    noise_power = diagonal(noise).sum(axis=1, keepdims=True)
-    weights = 1 / (power.sum(axis=1, keepdims=True) + _NOISE_MARGIN * noise_power + f32(1e-20))
-    signatures = _signatures(spectra[speech], power[speech], weights[speech])
-    steering = []
-    for membership in _clusters(_principal_scores(signatures, talkers - 1), talkers):
-        own = weights * membership
-        talker = covariance(spectra, own) - own.mean(axis=2, keepdims=True) * noise
-        steering.append(np.linalg.eigh(talker).eigenvectors[..., -1])
-    # The nudge parts talkers who seem to be in one place.
-    mixing = np.stack(steering, axis=2) + 1e-3 * np.eye(spectra.shape[1], talkers)
-    gram = product(adjoint(mixing), mixing) + 1e-12 * np.eye(talkers)
-    return np.asarray(np.linalg.solve(gram, adjoint(mixing)), complex), noise
+_GROUPS, _DIMENSIONS = 16, 12
+_POWER_ITERATIONS, _CLUSTER_ITERATIONS = 5, 10
+_SAME = 0.1  # the distance under which groups are in one place
+_BETWEEN = (0.2, 0.8)  # of the way from one group to another
 
 
-def _signatures(spectra: Floats, power: Floats, weights: Floats) -> Floats:
-    """`(features, frames)`: how each frame differs from the usual."""
-    re, im = spectra[:, :1, 0], spectra[:, :1, 1]
-    others_re, others_im = spectra[:, 1:, 0], spectra[:, 1:, 1]
-    in_phase, quadrature = others_re * re + others_im * im, others_im * re - others_re * im
-    features = np.concatenate([(power[:, 1:] - power[:, :1]) / 2, in_phase, quadrature], axis=1)
-    features *= weights
-    presence = power.sum(axis=1, keepdims=True) * weights
-    features -= features @ presence.mT / (presence @ presence.mT + f32(1e-20)) * presence
-    return features.reshape(-1, features.shape[2])
+def agglomerate(features: signatures.Features) -> Iterator[tuple[Floats, float]]:
+    """`(groups, frames)` of 0 and 1, ever fewer, each with the least distance between them."""
+    members = _k_means(_principal_scores(features))
+    directions, saliency = signatures.of_frames(features, members)
+    while len(members) > 1:
+        apart = signatures.distances(signatures.Signatures(directions, saliency))
+        off_line = 2 * _off_line(apart)
+        np.fill_diagonal(apart, np.inf)
+        nearest = apart.min(axis=1)
+        is_mixed = (off_line < nearest) & (nearest > _SAME)
+        gaps = np.where(is_mixed, off_line, nearest)
+        group = int(gaps.argmin())
+        yield members.copy(), float(gaps[group])
+        if not is_mixed[group]:
+            into = apart[group].argmin()
+            members[into] += members[group]
+            saliency[..., into] += saliency[..., group]
+            share = saliency[:, :, None, group] / (saliency[:, :, None, into] + f32(1e-9))
+            directions[..., into] += share * (directions[..., group] - directions[..., into])
+        members = np.delete(members, group, axis=0)
+        directions, saliency = np.delete(directions, group, -1), np.delete(saliency, group, -1)
+    yield members, np.inf
 
 
-def _principal_scores(signatures: Floats, count: int) -> Floats:
-    """`(frames, count)`: where each frame lies along the main ways in which they differ."""
-    scores = np.random.default_rng(0).standard_normal((signatures.shape[1], count), np.float32)
-    for _ in range(_POWER_ITERATIONS):
-        scores = np.linalg.qr(signatures.T @ (signatures @ scores)).Q
-    return scores
+def _off_line(apart: Floats) -> Floats:
+    """Each group's least squared distance from the middle of a line between two others."""
+    to_first, to_second, length = apart[:, :, None], apart[:, None], apart + f32(1e-9)
+    along = (to_first - to_second + length) / (2 * length)  # (groups, firsts, seconds)
+    is_between = (along > _BETWEEN[0]) & (along < _BETWEEN[1]) & (length > _SAME)
+    return np.where(is_between, to_first - along**2 * length, np.inf).min(axis=(1, 2))
 
 
-def _clusters(scores: Floats, count: int) -> Floats:
-    """`(count, frames)`: how clearly each frame is one talker's, by k-means on directions."""
-    centres = [scores[np.argmax(np.sum(scores**2, axis=1))]]
-    while len(centres) < count:
-        centres.append(scores[np.argmin(np.max(np.array(centres) @ scores.T, axis=0))])
-    directions = np.array(centres)
+def principal_subspace(rows: Floats, dimensions: int, iterations: int) -> Floats:
+    """`(frames, dimensions)`: the leading right singular vectors, by subspace iteration."""
+    basis = np.random.default_rng(0).standard_normal((rows.shape[1], dimensions), np.float32)
+    for _ in range(iterations):
+        basis = np.linalg.qr(rows.T @ (rows @ basis)).Q
+    return basis
+
+
+def _principal_scores(features: signatures.Features) -> Floats:
+    """`(frames, dimensions)`: where each frame lies along the main ways in which they differ."""
+    directions, saliency = features.directions, features.saliency
+    usual = directions @ saliency[..., None] / (saliency.sum(axis=1)[:, None, None] + f32(1e-9))
+    energy = np.sum(saliency**2, axis=0)
+    rows = directions - usual
+    rows *= (saliency / (np.sqrt(energy) + 0.3 * np.sqrt(energy.mean()) + f32(1e-9)))[:, None]
+    rows = rows.reshape(-1, len(energy))
+    axes = np.linalg.qr(rows @ principal_subspace(rows, _DIMENSIONS, _POWER_ITERATIONS)).Q
+    return across_frames(axes.T @ rows).T
+
+
+def _k_means(scores: Floats) -> Floats:
+    """`(groups, frames)`, by direction, from a start that is as far apart as it can be."""
+    lengths = np.linalg.norm(scores, axis=1)
+    directions = scores / (lengths[:, None] + f32(1e-20))
+    chosen = [int(lengths.argmax())]
+    while len(chosen) < _GROUPS:
+        likeness = (directions[chosen] @ directions.T).max(axis=0)
+        chosen.append(int(np.argmax(lengths * (1 - likeness))))
+    centres = directions[chosen]
     for _ in range(_CLUSTER_ITERATIONS):
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + f32(1e-20)
-        likeness = directions @ scores.T
-        membership = np.maximum(likeness, 0) * (likeness == likeness.max(axis=0))
-        directions = membership @ scores
-    return membership
+        members = np.eye(_GROUPS, dtype=np.float32)[:, (centres @ directions.T).argmax(axis=0)]
+        centres = members @ scores
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True) + f32(1e-20)
+    return members

@@ -17,7 +17,7 @@ _KEPT, _BATCH = 56, 24
 _ALIKE = f32(0.1)  # the distance at which one piece stands in for another by a third
 
 
-def varied(pieces: Iterable[Floats], rate: int) -> Floats:
+def most_diverse(pieces: Iterable[Floats], rate: int) -> Floats:
     """All of a short recording. Of a long one, the pieces that others can least stand in for."""
     stream = iter(pieces)
     kept = list(itertools.islice(stream, _KEPT))
@@ -32,14 +32,14 @@ def varied(pieces: Iterable[Floats], rate: int) -> Floats:
 
 
 def _signature(piece: Floats, rate: int) -> Signatures:
-    samples = at_most(piece, signatures.MICROPHONES)
-    points = signatures.points_of(samples, signatures.framing_of(signatures.SECONDS, rate))
-    return signatures.of_frames(points, np.ones((1, points.trust.shape[1]), np.float32))
+    framing = signatures.framing_of(signatures.FRAME_SECONDS, rate)
+    features = signatures.features_of(at_most(piece, signatures.MICROPHONES), framing)
+    return signatures.of_frames(features, np.ones((1, features.saliency.shape[1]), np.float32))
 
 
 def _least_redundant(pieces: Signatures) -> list[int]:
     """A piece with little sound in it is near to all others, and so is the first to go."""
-    evidence = pieces.trust.sum(axis=1).min(axis=0) + f32(1e-3)
+    evidence = pieces.saliency.sum(axis=1).min(axis=0) + f32(1e-3)
     likeness = np.exp(-signatures.distances(pieces) / _ALIKE)
     chosen = list(range(len(evidence)))
     while len(chosen) > _KEPT:

@@ -84,7 +84,7 @@ def separate_file(
         turns = pipeline.turns()
         if rttm is not None:
             draft.write_bytes(as_rttm(turns, stem).encode())
-    about = [*recording.notes, *pipeline.notes, *filter(None, [pipeline.surplus])]
+    about = [*recording.notes, *pipeline.notes, *filter(None, [pipeline.count_warning])]
     stale = [f"{name}: is not from this run" for name in names[len(paths) :] if name.exists()]
     notes = [*(f"{source}: {note}" for note in about), *changes, *stale]
     return Separated(paths, notes, pipeline.found, turns)

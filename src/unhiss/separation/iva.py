@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from unhiss.dsp.samples import Floats
-from unhiss.separation.clustering import first_guess
 from unhiss.separation.demixer import Demixer
 from unhiss.separation.framing import Framing
+from unhiss.separation.initialisation import initial_demixing
 from unhiss.separation.priors import Laplace, Prior
 from unhiss.separation.updates import Pairwise, Update
 from unhiss.stages.frames import Frames
@@ -43,7 +43,7 @@ class Iva(Fitting):
         return Framing(rate, hop, size // hop, self.frames.window, self.padding)
 
     def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
-        start = first_guess(samples, rate, talkers)[0] if self.start == "clusters" else None
+        start = initial_demixing(samples, rate, talkers)[0] if self.start == "clusters" else None
         demixer = Demixer(samples, self.framing(rate), talkers, start)
         for variance, band in itertools.islice(self.prior.variances(demixer), self.iterations):
             demixer.expect(variance, band)

@@ -12,9 +12,9 @@ import numpy as np
 
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
-from unhiss.separation.clustering import first_guess
 from unhiss.separation.demixer import Demixer
 from unhiss.separation.framing import Framing
+from unhiss.separation.initialisation import initial_demixing
 from unhiss.separation.iva import Fitting
 from unhiss.separation.permutation import align
 from unhiss.separation.spectra import Matrices, across_bins
@@ -41,7 +41,7 @@ class NoisyIva(Fitting):
     longest: Annotated[float, Range(_MIDDLE_SECONDS, 2)] = 0.512
 
     def fit(self, samples: Floats, rate: int, talkers: int) -> Demixer:
-        start, noise = first_guess(samples, rate, talkers)
+        start, noise = initial_demixing(samples, rate, talkers)
         start = _settled(samples, rate, start, noise).matrices
         return _refined(Demixer(samples, self._framing(samples, rate), talkers, start, noise))
 

@@ -18,10 +18,10 @@ from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.denoiser import Denoiser
 from unhiss.errors import AudioError, SettingError
 from unhiss.separation import blocks, excerpts, meeting, signatures
-from unhiss.separation.beamformer import one_talker
+from unhiss.separation.beamformer import beamform
 from unhiss.separation.counting import MAX_SOURCES, count_talkers
 from unhiss.separation.demixer import Filters
-from unhiss.separation.meeting import Places, Stretch
+from unhiss.separation.meeting import SpatialModel, Stretch
 from unhiss.separation.method import Separator, find_separator
 from unhiss.separation.microphones import Microphones, at_most
 from unhiss.separation.noisy_iva import NoisyIva
@@ -76,7 +76,7 @@ class Pipeline:
         self._levels = Levels(self.rate, self.outputs)
 
     @property
-    def surplus(self) -> str | None:
+    def count_warning(self) -> str | None:
         """What becomes of the talkers, if there are more than were asked for."""
         if self.found <= self.sources:
             return None
@@ -106,47 +106,50 @@ class Pipeline:
         return self._levels.turns(self.loudest())
 
     def _survey(self, sources: int | None, count: bool) -> Processor:
-        most = int(np.clip(_MOST_HELD / self._channels / self._piece, 8, _EXCERPT_PIECES))
-        pieces, length = blocks.spread(blocks.cut(self._recording(), self._piece), most)
-        spread = concatenated(pieces, self._channels)
-        del pieces
-        if len(spread) < _LEAST_SECONDS * self.rate:
+        excerpt, length = self._excerpt()
+        if len(excerpt) < _LEAST_SECONDS * self.rate:
             return _Unseparated(0, self.outputs)
-        self._microphones = microphones = Microphones.of(spread, self.rate)
+        self._microphones = microphones = Microphones.of(excerpt, self.rate)
         self.notes = [f"{fault}, so it was left out" for fault in microphones.faults]
         if len(microphones.channels) == 1:
             if sources != 1:
                 raise _one_microphone(" and ".join(microphones.faults))
             return _Unseparated(microphones.channels[0], 1)
-        places = self._find_talkers(sources) if count else None
+        model = self._find_talkers(sources) if count else None
         stretches = max(round(length / (_STRETCH_PIECES * self._piece)), 1)
-        work: Work
-        if self.outputs == 1:
-            work = self._one_talker
-        elif places and isinstance(self._method.fitting, NoisyIva):
-            # Talkers who take turns are one voice at a time to the enhancer, so it runs once.
-            self._links_outputs = self.outputs > 2 and not places.is_crowded
-            work = functools.partial(self._meeting, places)
-            # Talkers whom it could not tell apart have no places to go by.
-            if self.found < self.outputs <= len(microphones.channels) and stretches == 1:
-                work, self._links_outputs = self._fitted, False
-        else:
-            self._require_a_microphone_each()
-            work = self._fitted if stretches == 1 else self._with_filters_from(spread)
+        work = self._choose_work(model, excerpt, is_whole=stretches == 1)
         return self._in_stretches(work, -(-length // stretches))
 
-    def _find_talkers(self, sources: int | None) -> Places | None:
+    def _excerpt(self) -> tuple[Floats, int]:
+        """Pieces from all through the recording, and its length."""
+        most = int(np.clip(_MOST_HELD / self._channels / self._piece, 8, _EXCERPT_PIECES))
+        pieces, length = blocks.sample_evenly(blocks.cut(self._recording(), self._piece), most)
+        return concatenated(pieces, self._channels), length
+
+    def _find_talkers(self, sources: int | None) -> SpatialModel | None:
         """Sets how many there are. One talker is the loudest, once all have been separated."""
         rate = min(self.rate, signatures.RATE)
         pieces = blocks.cut(self._recording(), round(excerpts.PIECE_SECONDS * self.rate))
         picked = (at_most(self._microphones.pick(piece), meeting.MICROPHONES) for piece in pieces)
-        samples = excerpts.varied((resample(piece, self.rate, rate) for piece in picked), rate)
+        samples = excerpts.most_diverse((resample(one, self.rate, rate) for one in picked), rate)
         count = count_talkers(samples, rate, None if sources == 1 else sources)
         self.found, self.outputs = count.found, count.weights.shape[1]
         self.sources = int(sources or count.found)
         if sources == 1 and not isinstance(self._method.fitting, NoisyIva):
             self.outputs = min(self.outputs, len(self._microphones.channels))
-        return Places.locate(samples, rate, count.weights) if self.outputs > 1 else None
+        return SpatialModel.fit(samples, rate, count.weights) if self.outputs > 1 else None
+
+    def _choose_work(self, model: SpatialModel | None, excerpt: Floats, is_whole: bool) -> Work:
+        if self.outputs == 1:
+            return self._one_talker
+        if model is None or not isinstance(self._method.fitting, NoisyIva):
+            self._require_a_microphone_each()
+            return self._iva if is_whole else self._fixed_filters(excerpt)
+        if is_whole and self.found < self.outputs <= len(self._microphones.channels):
+            return self._iva  # the model has no places for talkers whom it could not tell apart
+        # Talkers who take turns are one voice at a time to the enhancer, so it runs once.
+        self._links_outputs = self.outputs > 2 and not model.is_overlapped
+        return functools.partial(self._meeting, model)
 
     def _require_a_microphone_each(self) -> None:
         usable, faults = len(self._microphones.channels), self._microphones.faults
@@ -168,26 +171,27 @@ class Pipeline:
         return Segmented(start, cuts, self._channels, jobs=1)
 
     def _one_talker(self, samples: Floats) -> Floats:
-        return one_talker(samples, self.rate) if self._denoise else samples[:, :1]
+        return beamform(samples, self.rate) if self._denoise else samples[:, :1]
 
-    def _meeting(self, places: Places, samples: Floats) -> Floats:
+    def _meeting(self, model: SpatialModel, samples: Floats) -> Floats:
         """IVA cancels far more deeply than masks can, so it is used wherever it can be."""
-        stretch = Stretch(samples, self.rate, places)
+        stretch = Stretch(samples, self.rate, model)
         if stretch.suits_iva():
-            talkers = stretch.from_iva(self._fitted(samples, len(stretch.activity.present)))
+            talkers = stretch.from_iva(self._iva(samples, len(stretch.activity.present)))
             if talkers is not None:
                 return talkers
         # On two microphones a beam gains next to nothing.
         return stretch.by_masks(beamform=self._denoise is not None and samples.shape[1] > 2)
 
-    def _fitted(self, samples: Floats, talkers: int | None = None) -> Floats:
+    def _iva(self, samples: Floats, talkers: int | None = None) -> Floats:
         demixer = self._method.fitting.fit(samples, self.rate, talkers or self.outputs)
         return self._post_filtered(demixer.separated(len(samples)))
 
-    def _with_filters_from(self, spread: Floats) -> Work:
+    def _fixed_filters(self, excerpt: Floats) -> Work:
+        """One set for a long recording, as IVA alone would order each stretch's outputs anew."""
         if self._denoise == "before":
-            spread = run_whole(self._microphone_denoiser(), spread)
-        picked = self._microphones.pick(spread)
+            excerpt = run_whole(self._microphone_denoiser(), excerpt)
+        picked = self._microphones.pick(excerpt)
         picked = self._wpe.apply(picked, self.rate) if self._wpe else picked
         filters: Filters = self._method.fitting.fit(picked, self.rate, self.outputs).filters()
         return lambda samples: self._post_filtered(filters.apply(samples))

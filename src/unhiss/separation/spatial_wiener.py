@@ -9,14 +9,14 @@ import numpy as np
 from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.separation import hermitian
-from unhiss.separation.mixture import Covariances
+from unhiss.separation.cacgmm import Covariances
 from unhiss.separation.spectra import Matrices, transform
 from unhiss.separation.threads import over_bins
 
 _LEAST_VARIANCE = f32(1e-14)
 
 
-def talkers_in(
+def source_images(
     spectra: Floats, covariances: Covariances, variance: Floats, beams: Matrices, steps: int
 ) -> Floats:
     """Each talker's spectra, through their row of `beams`: `(bins, talkers, microphones)`.

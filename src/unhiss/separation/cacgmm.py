@@ -20,32 +20,34 @@ from unhiss.separation.threads import over_bins
 Covariances = NDArray[np.complex128]
 """`(bins, talkers, microphones, microphones)`."""
 
-SECONDS = 0.128
+FRAME_SECONDS = 0.128
 """Frames this long take in the early echo, which is part of what marks a place."""
 LEAST_WEIGHT = f32(1e-4)
 
 _LOADING = 1e-3  # keeps R far enough from singular for single precision
 
 
-class Expectation(NamedTuple):
-    """What the posteriors γ come to. w is how far each point is to be trusted, and q = xᴴR⁻¹x."""
+class Statistics(NamedTuple):
+    """What the posteriors γ come to. w is the saliency of a point, and q = xᴴR⁻¹x."""
 
     counts: Floats  # (bands, talkers, frames): Σ wγ over the bins of a band
     scatter: Covariances  # M Σ wγ xxᴴ/q over the frames, which is the next R but for its scale
     variance: Floats  # (bins, talkers, frames): γq/M, the talker's power in units of R
 
 
-def fit(spectra: Floats, trust: Floats, weights: Floats, steps: int) -> tuple[Covariances, Floats]:
+def fit(
+    spectra: Floats, saliency: Floats, weights: Floats, steps: int
+) -> tuple[Covariances, Floats]:
     """EM from the talkers' `weights` alone, `(1, talkers, frames)`."""
-    covariances = anywhere(len(spectra), weights.shape[1], spectra.shape[1])
+    covariances = isotropic(len(spectra), weights.shape[1], spectra.shape[1])
     for step in range(steps):
-        found = expect(spectra, trust, covariances, weights, len(spectra))
+        found = e_step(spectra, saliency, covariances, weights, len(spectra))
         covariances = normalised(found.scatter)
         weights = weights_from(found.counts) if step else weights
     return covariances, weights
 
 
-def anywhere(bins: int, talkers: int, microphones: int) -> Covariances:
+def isotropic(bins: int, talkers: int, microphones: int) -> Covariances:
     """Those of talkers whose places are unknown."""
     return np.tile(np.eye(microphones, dtype=complex), (bins, talkers, 1, 1))
 
@@ -63,35 +65,35 @@ def normalised(scatter: Covariances) -> Covariances:
     return np.asarray(loaded / np.linalg.det(loaded).real[..., None, None] ** (1 / size), complex)
 
 
-def expect(
-    spectra: Floats, trust: Floats, covariances: Covariances, weights: Floats, band: int
-) -> Expectation:
+def e_step(
+    spectra: Floats, saliency: Floats, covariances: Covariances, weights: Floats, band: int
+) -> Statistics:
     """The E step, with the sums of the M step.
 
-    `trust` is `(bins, frames)`, and `covariances` are `normalised`. The talkers' `weights` are
-    `(bands, talkers, frames)` for every `band` bins, or have one band that serves for all.
+    `saliency` is `(bins, frames)`: how much each point counts. `covariances` are `normalised`. The
+    talkers' `weights` are `(bands, talkers, frames)` for every `band` bins, or one band for all.
     """
     (bins, size, _, frames), talkers = spectra.shape, covariances.shape[1]
     precisions = hermitian.pack(np.asarray(np.linalg.inv(covariances), complex))
     counts = np.zeros((-(-bins // band), talkers, frames), np.float32)
     scatter, variance = np.empty_like(precisions), np.empty((bins, talkers, frames), np.float32)
-    given = (trust, precisions, np.ascontiguousarray(weights, np.float32), band)
+    given = (saliency, precisions, np.ascontiguousarray(weights, np.float32), band)
 
     def work(first: int, stop: int, spectra: Floats) -> None:
         products = np.empty((size, size, frames), np.float32)
         rows = np.empty((talkers + 1, frames), np.float32)
-        _expect(first, stop, spectra, *given, products, rows, counts, scatter, variance)
+        _e_step(first, stop, spectra, *given, products, rows, counts, scatter, variance)
 
     over_bins(work, spectra, band=band)
-    return Expectation(counts, hermitian.unpack(scatter), variance)
+    return Statistics(counts, hermitian.unpack(scatter), variance)
 
 
 @kernel
-def _expect(
+def _e_step(
     first: int,
     stop: int,
     spectra: Floats,
-    trust: Floats,
+    saliency: Floats,
     precisions: Floats,
     weights: Floats,
     band: int,
@@ -119,11 +121,11 @@ def _expect(
                 likely[t] = prior[t] * fastmath.exp(order * fastmath.log(q_first[t] / q[t]))
                 total[t] += likely[t]
         for n in range(talkers):
-            q, row, count, trusted = variance[k, n], rows[n], counts[k // band, n], trust[k]
+            q, row, count, salient = variance[k, n], rows[n], counts[k // band, n], saliency[k]
             for t in range(frames):
                 posterior = max(row[t] / total[t], 1e-9)
-                count[t] += trusted[t] * posterior
-                row[t] = trusted[t] * posterior / q[t]
+                count[t] += salient[t] * posterior
+                row[t] = salient[t] * posterior / q[t]
                 q[t] *= posterior
             for i in range(size):
                 for j in range(size):

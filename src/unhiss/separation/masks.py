@@ -1,4 +1,4 @@
-"""Which points of a spectrogram hold speech."""
+"""Time-frequency masks: which points of a spectrogram hold speech."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _NOISE_MARGIN = 6  # a point counts for half when its power is this many times t
 _MUTED = 1e-6  # of the mean power
 
 
-def speech_at_first(samples: Floats, rate: int) -> Floats:
+def denoised_reference(samples: Floats, rate: int) -> Floats:
     """`(samples, 1)`: what the network takes for speech at the first microphone, echo and all."""
     denoiser = Denoiser(find_method("fast"), rate, 1, dereverb=False)
     return run_whole(denoiser.for_recording(), np.ascontiguousarray(samples[:, :1]))
@@ -27,7 +27,7 @@ def speech_mask(samples: Floats, speech: Floats, framing: Framing) -> Floats:
     return np.minimum(power[:, 1] / (power[:, 0] + f32(1e-12)), 1)
 
 
-def above_noise(power: Floats) -> Floats:
+def snr_mask(power: Floats) -> Floats:
     """For `(bins, frames)`: near 0 at the level of steady noise, and near 1 far above it."""
     level = power.sum(axis=0)
     is_sound = level >= _MUTED * level.mean()
