@@ -11,7 +11,7 @@ LAYERS = [
     *("__main__", "cli", "export", "__init__"),
     *("studies", "listening", "batch", "report", "separation"),
     *("snr", "pages", "enhancement", "production", "measures", "stages", "network", "storage"),
-    *("side_outputs", "audio", "dsp", "paths", "cores", "errors"),
+    *("side_outputs", "audio", "dsp", "paths", "sources", "cores", "errors", "pyinstaller"),
 ]
 
 

@@ -129,7 +129,7 @@ class Learned(stages.Floor):
 
 def test_weights_count_by_their_content(tmp_path, monkeypatch):
     weights = tmp_path / "weights.npz"
-    monkeypatch.setattr(fingerprint, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path)
     own, shipped = set(), set()
     for content in (b"old", b"new", b"old"):
         weights.write_bytes(content)

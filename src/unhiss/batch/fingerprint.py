@@ -12,9 +12,8 @@ from typing import Any
 
 from unhiss.errors import FileError
 from unhiss.paths import PathLike, os_errors
+from unhiss.sources import PACKAGE, sources_digest
 from unhiss.stages.base import Stage
-
-_PACKAGE = Path(__file__).parent.parent
 
 
 def file_digest(path: PathLike) -> str:
@@ -28,8 +27,7 @@ def file_digest(path: PathLike) -> str:
 @functools.cache
 def package_digest() -> str:
     """The code and the shipped models: two builds of one version may differ."""
-    files = (path for path in _PACKAGE.rglob("[!.]*") if path.suffix in (".py", ".npz"))
-    return Fingerprints().of(sorted(map(file_digest, files)))
+    return sources_digest(file for file in PACKAGE.rglob("[!.]*") if file.suffix in (".py", ".npz"))
 
 
 class Fingerprints:
@@ -58,5 +56,5 @@ class Fingerprints:
     def _class_name(self, kind: type) -> str:
         """With a digest of its module if that is the user's, who may edit it between runs."""
         file = getattr(inspect.getmodule(kind), "__file__", None)
-        is_users = file is not None and not Path(file).is_relative_to(_PACKAGE)
+        is_users = file is not None and not Path(file).is_relative_to(PACKAGE)
         return f"{kind.__qualname__}{self._plain(Path(str(file))) if is_users else ''}"

@@ -71,7 +71,7 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
     def on_start(self, _: Any) -> None:
         if not self.has_spoken:
             self.has_spoken = True
-            say("Compiling for this machine. It takes a few seconds, the first time only.")
+            say("Compiling for this machine, and caching the result. It takes a few seconds.")
 
     def on_end(self, _: Any) -> None:
         pass

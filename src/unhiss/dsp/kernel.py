@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
@@ -10,12 +11,14 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from unhiss.dsp.kernel_cache import KernelCache
+from unhiss.sources import PACKAGE, sources_digest
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 f32 = cast(Callable[[Any], float], np.float32)
 """Makes a number single precision, in Python or in a kernel."""
 
-_PACKAGE = Path(__file__).parent.parent
 OPTIONS = {
     "nogil": True,
     "error_model": "numpy",  # no test for division by zero, which would stop vectorisation
@@ -32,14 +35,13 @@ def kernel(function: Function, variant: str = "") -> Function:
     assumes that every number is finite. Its float literals are float32: `1.0 - x` keeps the
     precision of `x`, where `1 - x` would widen it. Each `variant` has a cache file of its own.
     """
-    copy = _with_float32_literals(function)
-    # Numba names the cache file after the function, and notices changes to its file alone.
-    sources = _digest(Path(function.__code__.co_filename).parent) + variant
+    copy, source = _with_float32_literals(function), Path(function.__code__.co_filename)
+    sources = _digest(source.parent) + variant
     copy.__qualname__ += "_" + hashlib.sha256(sources.encode()).hexdigest()[:12]
-    try:
-        return cast(Function, numba.njit(cache=True, **OPTIONS)(copy))
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(Function, numba.njit(**OPTIONS)(copy))
+    compiled = numba.njit(**OPTIONS)(copy)
+    if os.path.isfile(source):  # noqa: PTH113  # no digest covers what was typed at a prompt
+        compiled._cache = KernelCache(copy)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
@@ -64,8 +66,5 @@ def _with_float32_literals(function: Callable[..., Any]) -> FunctionType:
 @functools.cache
 def _digest(folder: Path) -> str:
     """A digest of every source that a kernel in `folder` can call."""
-    digest = hashlib.sha256()
-    for part in (_PACKAGE / "dsp", _PACKAGE / "stages", folder):
-        for source in sorted(part.glob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+    parts = {PACKAGE / "dsp", PACKAGE / "stages", folder}
+    return sources_digest(source for part in parts for source in part.glob("*.py"))

@@ -76,7 +76,7 @@ def _copy(values: Floats, into: Floats) -> None:
 
 @functools.cache
 def _compiled(kinds: tuple[type[Step], ...]) -> Loop:
-    # A cache file for each method: processes that add to one file at once can mix its entries up.
+    # The steps' names hold digests of their sources, which may lie outside the package.
     return kernel(_run, variant=" ".join(kind.step.__qualname__ for kind in kinds))
 
 
