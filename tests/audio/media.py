@@ -8,6 +8,7 @@ import av
 import numpy as np
 
 from unhiss.audio import rewrite
+from unhiss.audio.pyav import KEEP_TAG_BYTES
 
 
 def sweep(seconds=1.0, rate=16_000, channels=1):
@@ -56,7 +57,7 @@ def make(
         packets = first(container) if first else []
         stream = container.add_stream(codec, rate, codec_options, layout=layout)
         if sample_format:
-            stream.format = sample_format
+            stream.codec_context.format = sample_format
         packets += extras(container) if extras else []
         for packet in encoded(stream, audio):
             if packet.pts is not None:
@@ -70,11 +71,11 @@ def make(
 
 
 def encoded(stream, audio):
-    packets = []
+    packets, codec = [], stream.codec_context
     for start in range(0, len(audio), 1000):
         part = audio[start : start + 1000].reshape(1, -1)
-        frame = av.AudioFrame.from_ndarray(part, "flt", stream.layout.name)
-        frame.sample_rate, frame.pts, frame.time_base = stream.rate, start, Fraction(1, stream.rate)
+        frame = av.AudioFrame.from_ndarray(part, "flt", codec.layout.name)
+        frame.sample_rate, frame.pts, frame.time_base = codec.rate, start, Fraction(1, codec.rate)
         packets += stream.encode(frame)
     return packets + stream.encode(None)
 
@@ -112,12 +113,12 @@ def packets_of(path, **which):
 
 def facts(path):
     with av.open(str(path)) as container:
-        sound = container.streams.audio[0]
+        sound = container.streams.audio[0].codec_context
         return sound.codec.canonical_name, sound.format.name, sound.rate, sound.layout.name
 
 
 def tags_of(path):
-    with av.open(str(path), metadata_errors="surrogateescape") as container:
+    with av.open(str(path), **KEEP_TAG_BYTES) as container:
         tags = container.metadata | container.streams.audio[0].metadata
         return {key.lower(): value for key, value in tags.items()}
 

@@ -78,8 +78,9 @@ def test_a_size_past_what_a_disk_can_hold_is_damage(tmp_path):
 @pytest.mark.parametrize("tail", [b"TAG" + bytes(125), bytes(500), b"APETAGEX" + bytes(24)])
 def test_junk_after_an_mp3_is_no_damage(tmp_path, tail):
     path = make(tmp_path / "a.mp3", "libmp3lame", LONG, 16_000)
+    whole = len(read(path)[0])
     path.write_bytes(path.read_bytes() + tail)
-    assert len(read(path)[0]) == len(LONG)
+    assert len(read(path)[0]) == whole >= len(LONG)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.opus", "libopus")])

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from audio.media import Gain, copy, facts, packets_of, pcm16, snr_db, sweep, wav_bytes
+from audio.media import Gain, copy, facts, make, packets_of, pcm16, snr_db, sweep, wav_bytes
 
 from unhiss.audio import Writer, atomic, read, resample, rewrite, write
 from unhiss.dsp.samples import from_float
@@ -152,3 +152,13 @@ def test_resample_keeps_timing_dtype_and_layout():
     assert snr_db(tone(44_100), resample(tone(16_000), 16_000, 44_100)) > 70
     result = resample(np.zeros((2, 1600), np.int16), 16_000, 8000)
     assert (result.shape, result.dtype) == ((2, 800), np.int16)
+
+
+@pytest.mark.parametrize("rate", [16_000, 24_000])
+@pytest.mark.parametrize("kind", ["mp3", "mka", "mp4"])
+def test_mp3_keeps_its_place_where_the_delay_outlasts_a_frame(tmp_path, kind, rate):
+    audio = sweep(0.5, rate)
+    source = make(tmp_path / f"a.{kind}", "libmp3lame", audio, rate)
+    before, after = read(source)[0], read(copy(source, tmp_path / f"b.{kind}").path)[0]
+    assert len(after) == len(before)
+    assert snr_db(before, after) > 15

@@ -116,7 +116,8 @@ class Companions:
         copy.disposition = stream.disposition
         if isinstance(stream, av.VideoStream) and isinstance(copy, av.VideoStream):
             if self._demuxer.name == output.form.demuxer:
-                copy.codec_tag = stream.codec_tag  # Apple's players need HEVC's to stay hvc1
+                # Apple's players need HEVC's to stay hvc1.
+                copy.codec_context.codec_tag = stream.codec_context.codec_tag
             if stream.sample_aspect_ratio:  # the container's, which outranks the codec's
                 copy.codec_context.sample_aspect_ratio = stream.sample_aspect_ratio
             is_mxf = output.form.muxer == "mxf"  # whose clock ticks in frames
@@ -164,5 +165,5 @@ def _keep_in_order(packet: "av.Packet[Any]", last_dts: int, least_step: int) -> 
     packet.dts = max(packet.dts, last_dts + least_step)
     if packet.pts is not None:
         packet.pts = max(packet.pts, packet.dts)
-    elif not getattr(packet.stream, "has_b_frames", False):
+    elif not getattr(packet.stream.codec_context, "has_b_frames", False):
         packet.pts = packet.dts

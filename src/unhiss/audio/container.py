@@ -86,8 +86,9 @@ class ContainerSource(Source):
         for link in self._links:
             with self._open_link(link) as (demuxer, stream):
                 self.seconds += Decoding(demuxer, stream, self.name).stated_seconds or 0
-                layout = max(self.sound.layout, stream.layout, key=lambda one: one.nb_channels)
-                rate = max(self.sound.rate, stream.rate)
+                decoder = stream.codec_context
+                layout = max(self.sound.layout, decoder.layout, key=lambda one: one.nb_channels)
+                rate = max(self.sound.rate, decoder.sample_rate)
                 self.sound = replace(self.sound, rate=rate, layout=layout)
 
     @contextmanager

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, Self
 
 import av
+from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from unhiss.audio.joins import Joins
+from unhiss.audio.pyav import KEEP_TAG_BYTES
 
 # These name other files or addresses, or have no header and would be read at a guessed rate.
 _REFUSED = {"concat", "dash", "hls", "imf", "image2", "mlv", "sdp", "rtp", "vobsub"}
@@ -55,14 +57,18 @@ class Demuxer:
 
     def __init__(self, file: SharedFile, **options: str) -> None:
         self.file, self._options, self._key = file, options, object()
-        options = options | {"format_whitelist": _DEMUXERS, "protocol_whitelist": "none"}
-        options["merge_pmt_versions"] = "1"  # a transport stream may renumber its tracks midway
-        with file.lock:
-            self.container = av.open(
-                file.lend(self._key), "r", container_options=options,
-                metadata_errors="surrogateescape",
-            )  # fmt: skip
+        self.container = self._open(options)
         self.name = self.container.format.name.split(",")[0]
+        if self.name == "mpegts":  # which may renumber its tracks; others warn of this option
+            self.container.close()
+            self.container = self._open(options | {"merge_pmt_versions": "1"})
+
+    def _open(self, options: dict[str, str]) -> InputContainer:
+        options = options | {"format_whitelist": _DEMUXERS, "protocol_whitelist": "none"}
+        with self.file.lock:
+            file = self.file.lend(self._key)
+            file.seek(0)
+            return av.open(file, "r", container_options=options, **KEEP_TAG_BYTES)
 
     def again(self, **options: str) -> "Demuxer":
         return Demuxer(self.file, **self._options | options)

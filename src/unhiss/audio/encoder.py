@@ -13,6 +13,7 @@ from unhiss.audio.encoding import Encoding, encodings
 from unhiss.audio.formats import Format
 from unhiss.audio.limiter import Limiter
 from unhiss.audio.output import Output, open_output
+from unhiss.audio.pyav import mark_whole_delay
 from unhiss.audio.resampling import Resampler
 from unhiss.audio.source import Sound
 from unhiss.audio.streams import BLOCK_SAMPLES, EvenBlocks
@@ -52,8 +53,8 @@ class Encoder:
         try:
             stream = output.container.add_stream(encoding.codec.name, rate, encoding.options)
             self.stream = cast(av.AudioStream, stream)
-            self.stream.layout = encoding.layout
-            self.stream.format = encoding.sample_format
+            self.stream.codec_context.layout = encoding.layout
+            self.stream.codec_context.format = encoding.sample_format
             self.stream.codec_context.thread_count = 1
             self.stream.codec_context.open()
         except (av.FFmpegError, ValueError) as error:
@@ -98,7 +99,8 @@ class Encoder:
         if self._limiter:
             yield from self._framed(self._limiter.flush())
         if self._encoding.tail:
-            yield from self._framed(np.zeros((self._encoding.tail, self.stream.channels), "f4"))
+            channels = self._encoding.layout.nb_channels
+            yield from self._framed(np.zeros((self._encoding.tail, channels), "f4"))
         yield from self._timed(self.stream.encode(None))
 
     def _limited(self, block: Audio) -> Packets:
@@ -136,6 +138,8 @@ class Encoder:
                     self._shift = round(jumps.popleft()[1] * rate)
                 self._last_pts = max(packet.pts + self._shift, self._last_pts + 1)
                 packet.pts = packet.dts = self._last_pts
+            if self._form.muxer == "mp3":
+                mark_whole_delay(packet)
             yield packet
 
 
@@ -156,7 +160,8 @@ def _reads_back(sound: Sound, encoding: Encoding, form: Format) -> bool:
             trial.mux(encoder.encode(np.zeros((sound.rate // 2, encoding.layout.nb_channels))))
             trial.mux(encoder.flush())
         with Demuxer(SharedFile(trial.memory)) as written:
-            return any(s.codec_context and s.rate for s in written.container.streams.audio)
+            decoders = (stream.codec_context for stream in written.container.streams.audio)
+            return any(decoder and decoder.sample_rate for decoder in decoders)
     except (FileError, av.FFmpegError):
         return False
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import av
 
 from unhiss.audio.formats import MPEG_1_KBITS, MPEG_2_KBITS, Format
+from unhiss.audio.pyav import MP3_DELAY
 from unhiss.audio.source import Sound
 
 _ENCODERS = {"mp3": "libmp3lame", "opus": "libopus", "vorbis": "libvorbis"}
 _DEFAULT_BITS_PER_CHANNEL = 96_000
 _AC3_KBITS = (*MPEG_1_KBITS, 384, 448, 512, 576, 640)
-_ENCODER_DELAYS = {"aac": 1024, "mp3": 1105, "mp2": 481, "ac3": 256, "eac3": 256, "opus": 312}
+_ENCODER_DELAYS = {"aac": 1024, "mp3": MP3_DELAY, "mp2": 481, "ac3": 256, "eac3": 256, "opus": 312}
 _SAMPLE_FORMATS = {  # in order of preference
     "s8": ("u8", "s16"),
     "s16": ("s16", "s32"),

@@ -12,6 +12,7 @@ from av.container import OutputContainer
 
 from unhiss.audio import chunks
 from unhiss.audio.formats import Format
+from unhiss.audio.pyav import KEEP_TAG_BYTES
 from unhiss.errors import FileError
 from unhiss.paths import refused
 
@@ -36,7 +37,7 @@ class Output:
         else:
             options |= _FILE_OPTIONS.get(form.muxer, {})
         self.container: OutputContainer = av.open(
-            sink, "w", form.muxer, container_options=options, metadata_errors="surrogateescape"
+            sink, "w", form.muxer, container_options=options, **KEEP_TAG_BYTES
         )
 
     def put_in_wav_header(self, leading: list[chunks.Chunk]) -> None:
