@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from unhiss.errors import FileError
@@ -125,6 +126,27 @@ def entry(path: PathLike) -> Path:
     """The name in a folder that writing to `path` replaces: `real`, but for a link at its end."""
     path = Path(path)
     return real(path) if path.name in ("", "..") else real(path.parent) / path.name
+
+
+def common_folder(folders: Iterable[Path]) -> Path | None:
+    """The smallest that holds them all. On two Windows drives there is none."""
+    try:
+        return Path(os.path.commonpath(list(folders)))
+    except ValueError:
+        return None
+
+
+def drive_as_folder(path: PurePath) -> Path:
+    """An absolute path as a relative one: `D:/takes` becomes `D/takes`."""
+    return Path(*re.findall(r"[^\\/:?]+", path.drive), *path.parts[1:])
+
+
+def can_seek(file: BinaryIO) -> bool:
+    """On Windows, a pipe says that it can."""
+    with suppress(OSError, AttributeError):  # a file object need not have a descriptor
+        if stat.S_ISFIFO(os.fstat(file.fileno()).st_mode):
+            return False
+    return file.seekable()
 
 
 @contextmanager

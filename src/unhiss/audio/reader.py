@@ -18,7 +18,7 @@ from unhiss.audio.source import Source, check_limits
 from unhiss.audio.streams import side_by_side
 from unhiss.dsp.samples import Floats
 from unhiss.errors import FileError
-from unhiss.paths import os_errors
+from unhiss.paths import can_seek, os_errors
 
 _DEPTHS = ("s8", "s16", "s24", "s32", "f32", "f64")
 
@@ -36,7 +36,7 @@ class Reader:
         self.name, self._track = name_of(source), check_track_choice(track)
         with ExitStack() as cleanup, os_errors(self.name, "read"):
             file = _as_file(source, cleanup)
-            self.is_pipe = bool(raw) or not file.seekable() or file.tell() != 0
+            self.is_pipe = bool(raw) or not can_seek(file) or file.tell() != 0
             if self.is_pipe:
                 self.sources = [open_pipe(file, self.name, raw, self._track, cleanup)]
             else:

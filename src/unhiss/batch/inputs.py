@@ -7,7 +7,15 @@ from pathlib import Path
 
 from unhiss.audio.formats import MEDIA_EXTENSIONS
 from unhiss.errors import FileError
-from unhiss.paths import PathLike, absolute, os_errors, real, refused
+from unhiss.paths import (
+    PathLike,
+    absolute,
+    common_folder,
+    drive_as_folder,
+    os_errors,
+    real,
+    refused,
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Inputs:
         self._named = {absolute(path): Path(path) for path in paths}
         self.folders = {full for full in self._named if os.path.isdir(full)}  # noqa: PTH112
         bases = {full if full in self.folders else full.parent for full in self._named}
-        self.base = Path(os.path.commonpath(bases)) if bases else Path()
+        self.base = common_folder(bases)
         self.others = 0
 
     def __iter__(self) -> Iterator[FileJob]:
@@ -62,7 +70,8 @@ class Inputs:
 
     def relative(self, path: Path) -> Path:
         """Its place in the smallest tree that holds all the inputs."""
-        return absolute(path).relative_to(self.base)
+        full = absolute(path)
+        return full.relative_to(self.base) if self.base else drive_as_folder(full)
 
     def covers(self, path: Path) -> bool:
         """Whether `path` was named, or lies in a folder that was."""
@@ -73,7 +82,7 @@ class Inputs:
         """What was named, less what a walk of another named folder finds anyway."""
         for full, path in self._named.items():
             holder = next((parent for parent in full.parents if parent in self.folders), None)
-            is_hidden = holder and any(part[0] == "." for part in full.relative_to(holder).parts)
+            is_hidden = holder and any(map(_is_hidden, full.relative_to(holder).parts))
             can_be_found = full in self.folders or (_is_media(full.name) and os.path.lexists(full))
             if not holder or is_hidden or not can_be_found:
                 yield full, path
@@ -103,7 +112,7 @@ class Inputs:
             for entry in entries:
                 is_link = entry.is_symlink()  # a broken one must fail, not go unnoticed
                 if os.path.isdir(entry) if is_link else entry.is_dir():  # noqa: PTH112
-                    subfolders += [] if entry.name[0] == "." else [folder / entry.name]
+                    subfolders += [] if _is_hidden(entry.name) else [folder / entry.name]
                 elif _is_media(entry.name) and (is_link or entry.is_file()):
                     names.append(entry.name)
                 else:
@@ -131,6 +140,11 @@ def read_list(path: PathLike) -> list[str]:
     if "\0" in text:
         raise FileError(f"{path}: is not a list of paths; save it as UTF-8 text, one a line")
     return [name for line in text.split("\n") if (name := line.strip().strip('"'))]
+
+
+def _is_hidden(name: str) -> bool:
+    """Windows keeps the last two at the top of a disk, deleted recordings in the first."""
+    return name[0] == "." or name.lower() in ("$recycle.bin", "system volume information")
 
 
 def _is_media(name: str) -> bool:

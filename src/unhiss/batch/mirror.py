@@ -36,7 +36,7 @@ class Mirror:
 
     def __init__(self, inputs: Inputs, output: Path | None) -> None:
         self._inputs, self._output = inputs, output
-        self._is_in_place = output is not None and _is_same_folder(output, inputs.base)
+        self._is_in_place = bool(output and inputs.base and _is_same_folder(output, inputs.base))
         self._sounds_like = functools.cache(sounds_like)  # a run makes several passes
         self.ignored: Counter[str] = Counter()
         self.presumed: dict[Path, Path] = {}

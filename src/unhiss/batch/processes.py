@@ -15,11 +15,12 @@ Result = TypeVar("Result")
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _SECONDS_TO_TIDY = 2.0
+_MOST_ON_WINDOWS = 61  # `ProcessPoolExecutor` refuses more
 
 
 class Processes:
     def __init__(self, count: int) -> None:
-        self._count = count
+        self._count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
         self._start()
 
     def capacity(self) -> int:
@@ -70,11 +71,16 @@ def _follow(lifeline: Connection) -> None:
 
     def watch() -> None:
         wait([lifeline])
-        os.kill(os.getpid(), signal.SIGTERM)
+        if sys.platform == "win32":  # where `kill` runs no handler
+            signal.raise_signal(signal.SIGTERM)
+        else:
+            os.kill(os.getpid(), signal.SIGTERM)
         threading.Event().wait(_SECONDS_TO_TIDY)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -93,7 +93,7 @@ def source_of(output: Path) -> Path | None:
 
 def path_between(output: Path, source: Path) -> str:
     try:
-        return os.path.relpath(source, output.parent)
+        return Path(os.path.relpath(source, output.parent)).as_posix()  # for every system
     except ValueError:  # on another Windows drive
         return str(absolute(source))
 

@@ -105,7 +105,9 @@ def _in_order(
             running[pool.submit(_attempt, function, job)] = number, job
         if not running:
             return
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        while not (done := wait(running, 0.5, FIRST_COMPLETED).done):
+            pass  # on Windows, Ctrl-C does not cut a wait short
+        for future in done:
             number, job = running.pop(future)
             if not pool.has_killed_worker(future):
                 held[number] = job, future.result()

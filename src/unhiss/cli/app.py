@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 import warnings
 from typing import Annotated, NoReturn
@@ -12,6 +11,7 @@ import typer
 from unhiss import __version__
 from unhiss.cli import enhance, export, listen, methods, mix, score, separate, snr, study
 from unhiss.cli.console import announce_compiling, say
+from unhiss.cli.system import arguments, exit_on_signals, prepare_output
 from unhiss.errors import UnhissError
 from unhiss.paths import refused
 
@@ -53,13 +53,13 @@ def _common(
 def main() -> NoReturn:
     """Run the command. Whatever bad input causes ends in one line and a non-zero status."""
     gc.set_threshold(50_000)  # Numba makes many objects that last, and each sweep visits them all
-    # An exception lets `atomic` remove its partial file.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    exit_on_signals()
+    prepare_output()
     warnings.showwarning = lambda message, *where, **file: say(str(message))
     status = 0
     try:
         with announce_compiling():
-            status = app(sys.argv[1:] or ["--help"], prog_name="unhiss", standalone_mode=False)
+            status = app(arguments() or ["--help"], prog_name="unhiss", standalone_mode=False)
             sys.stdout.flush()
     except UnhissError as error:
         _fail(str(error), 1)

@@ -16,7 +16,7 @@ from unhiss.audio.streams import Progress, filtered, reported
 from unhiss.dsp.processors import Chain, Processor
 from unhiss.dsp.samples import Floats
 from unhiss.enhancement.options import Options
-from unhiss.paths import PathLike, check_replaceable, os_errors
+from unhiss.paths import PathLike, can_seek, check_replaceable, os_errors
 from unhiss.production.audit import Audit, Audited
 from unhiss.production.meter import channel_weights
 from unhiss.production.plumbing import Paired, Watcher
@@ -190,7 +190,7 @@ class Cleaning:
 def _is_pipe(source: PathLike | BinaryIO) -> bool:
     if isinstance(source, str | os.PathLike):
         return os.path.exists(source) and not Path(source).is_file()  # noqa: PTH110
-    return hasattr(source, "seekable") and not source.seekable()
+    return hasattr(source, "seekable") and not can_seek(source)
 
 
 @contextmanager

@@ -14,7 +14,8 @@ from unhiss.errors import import_extra
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_light_theme = resources.files("unhiss.pages").joinpath("style.css").read_text().split("@media")[0]
+_css = resources.files("unhiss.pages").joinpath("style.css").read_text("utf-8")
+_light_theme = _css.split("@media")[0]
 COLOURS: dict[str, str] = dict(re.findall(r"--([\w-]+): (#\w{6})", _light_theme))
 SERIES = [colour for name, colour in COLOURS.items() if name.startswith("series")]
 
