@@ -5,7 +5,6 @@ Both hear 16 kHz. Short clips are joined end to end, and heard in stretches of t
 
 import contextlib
 import functools
-import importlib.metadata
 import io
 import sys
 import types
@@ -16,15 +15,10 @@ import numpy as np
 
 from unhiss.audio import resample
 from unhiss.dsp.samples import Floats
+from unhiss.measures import dnsmos
 
 RATE = 16_000
-_DNSMOS_SAMPLES, _DISTILL_SAMPLES = 144_160, 122_880
-# DNSMOS's published fits from its outputs to ratings: of speech, background, and overall.
-_DNSMOS_FITS = (
-    (-0.08397278, 1.22083953, 0.0052439),
-    (-0.13166888, 1.60915514, -0.39604546),
-    (-0.06766283, 1.11546468, 0.04602535),
-)
+_DISTILL_SAMPLES = 122_880
 
 
 class Opinion(NamedTuple):
@@ -42,11 +36,7 @@ def opinion(clips: Iterable[tuple[Floats, int]]) -> Opinion:
     import torch
 
     audio = np.concatenate([resample(clip, rate, RATE) for clip, rate in clips])
-    raw = [
-        _dnsmos().run(None, {"input_1": stretch[None]})[0][0]
-        for stretch in _stretches(audio, _DNSMOS_SAMPLES)
-    ]
-    parts = (np.polyval(*pair).mean() for pair in zip(_DNSMOS_FITS, np.transpose(raw), strict=True))
+    parts = np.mean([dnsmos.ratings(part) for part in _stretches(audio, dnsmos.WINDOW)], axis=0)
     with torch.no_grad():
         stretches = _stretches(audio, _DISTILL_SAMPLES)
         distilled = [_distill_mos()(torch.tensor(stretch[None])).item() for stretch in stretches]
@@ -58,17 +48,6 @@ def _stretches(audio: Floats, length: int) -> list[Floats]:
     audio = np.resize(audio, max(len(audio), length))
     starts = np.linspace(0, len(audio) - length, -(-len(audio) // length)).astype(int)
     return [audio[start : start + length] for start in starts]
-
-
-@functools.cache
-def _dnsmos() -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    package = importlib.metadata.distribution("speechmos")
-    model = package.locate_file("speechmos/dnsmos_models/sig_bak_ovr.onnx")
-    return onnxruntime.InferenceSession(model, options)
 
 
 @functools.cache

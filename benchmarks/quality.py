@@ -13,10 +13,10 @@ SETS = {"voicebank": "*.flac", "dns": "*.flac", "noizeus": "*_sn5.flac", "voiceb
 JUDGED_SETS = ("voicebank", "dns", "voicebank48", "real", "meetings")
 
 
-def pairs(data: Path, name: str) -> list[tuple[Floats, Floats, int]]:
+def pairs(data: Path, name: str, pattern: str = "") -> list[tuple[Floats, Floats, int]]:
     """Clean, noisy and their rate."""
     folder, found = data / "eval" / name, []
-    for path in sorted((folder / "noisy").glob(SETS[name])):
+    for path in sorted((folder / "noisy").glob(pattern or SETS[name])):
         stem = path.stem.split("_")[0] if name == "noizeus" else path.stem
         found.append((unhiss.read(folder / "clean" / f"{stem}.flac")[0], *unhiss.read(path)))
     if not found:

@@ -26,7 +26,7 @@ def echoing_talkers(data: Path) -> list[Echoing]:
     pink = unhiss.read(data / "eval/noisex/pink.flac")[0]
     paths = sorted((data / "eval/talkers").glob("*.flac"))
     for path, rt60 in zip(paths, np.linspace(0.4, 0.9, len(paths)), strict=True):
-        voice, response = unhiss.read(path)[0], _response(rng, rt60)
+        voice, response = unhiss.read(path)[0], room_response(rng, rt60)
         early = response[: np.abs(response).argmax() + round(_EARLY_SECONDS * RATE)]
         sounds = [fftconvolve(voice, part)[: len(voice)] for part in (early, response)]
         early, whole = (np.float32(sound * 0.05 / sounds[1].std()) for sound in sounds)
@@ -34,7 +34,7 @@ def echoing_talkers(data: Path) -> list[Echoing]:
     return scenes
 
 
-def _response(rng: np.random.Generator, rt60: float) -> Floats:
+def room_response(rng: np.random.Generator, rt60: float) -> Floats:
     size = rng.uniform((6, 5, 2.6), (9, 7, 3.4))
     absorption, order = pyroomacoustics.inverse_sabine(rt60, size)
     walls = pyroomacoustics.Material(absorption)

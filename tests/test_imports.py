@@ -9,7 +9,7 @@ PACKAGE = Path(__file__).parent.parent / "src/unhiss"
 # Each may import only from those after it.
 LAYERS = [
     *("__main__", "cli", "export", "__init__"),
-    *("studies", "listening", "batch", "report", "separation"),
+    *("studies", "listening", "batch", "report", "assessment", "separation"),
     *("snr", "pages", "enhancement", "production", "measures", "stages", "network", "storage"),
     *("side_outputs", "audio", "dsp", "paths", "sources", "cores", "errors", "pyinstaller"),
 ]

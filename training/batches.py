@@ -10,10 +10,11 @@ from torch import Tensor
 
 from training.corpus import Corpus
 from training.examples import Example, make_example
+from training.network import Network
 from training.scenes import CHUNK_FRAMES, SceneMaker
 from unhiss.network.bands import Edges
 
-_STREAM_SHARE = 0.25
+_STREAM_SHARE = 0.3
 _OPEN_SCENES, _WAITING_SCENES = 8, 400  # the first for each place in a batch
 _NOISE_SHARE = 0.2  # of the noise, in the level that a chunk is heard at
 
@@ -30,7 +31,8 @@ class Batch(NamedTuple):
     activity: Tensor
     clarity_db: Tensor
     keeps_room: Tensor
-    opens_stream: Tensor
+    is_stream: Tensor
+    is_opening: Tensor
 
     @staticmethod
     def of(examples: list[Example], device: torch.device) -> "Batch":
@@ -54,7 +56,7 @@ def chunk_of(example: Example, start: int, frames: int = CHUNK_FRAMES) -> Exampl
         for values in example
         if isinstance(values, np.ndarray)
     ]
-    return Example(*arrays, example.clarity_db, example.keeps_room, example.is_stream and not start)
+    return Example(*arrays, example.clarity_db, example.keeps_room, example.is_stream, not start)
 
 
 class Examples(torch.utils.data.IterableDataset[Example]):
@@ -85,12 +87,14 @@ class Playlist:
 
     The backward pass starts each chunk in the state that the one before left it in: that stands in
     for a future with the same talker and noise. Each scene is played `plays` times, far apart.
+    The live pass only listens to a long pause, which is far cheaper than learning from it.
     """
 
     def __init__(
-        self, examples: Iterator[Example], size: int, blank: Tensor, plays: int, seed: list[int]
+        self, examples: Iterator[Example], size: int, network: Network, plays: int, seed: list[int]
     ) -> None:
-        self._examples, self._size, self._blank, self._plays = examples, size, blank, plays
+        self._examples, self._size, self._network, self._plays = examples, size, network, plays
+        self._blank = network.combs.new_zeros(network.state_size)
         self._rng = np.random.default_rng(seed)
         self._waiting: list[Example] = []
         self._playing = [self._next() for _ in range(_OPEN_SCENES * size)]
@@ -110,6 +114,8 @@ class Playlist:
             scene.at, scene.state = scene.at + CHUNK_FRAMES, state
             if scene.at >= len(scene.example.levels):
                 self._playing[index] = self._next()
+            else:
+                self._skip_pause(scene)
 
     def _next(self) -> Playing:
         if len(self._waiting) > _WAITING_SCENES:
@@ -117,4 +123,12 @@ class Playlist:
         else:
             example = next(self._examples)
             self._waiting += [example] * (self._plays - 1)
-        return Playing(example, 0, self._blank)
+        return self._skip_pause(Playing(example, 0, self._blank))
+
+    def _skip_pause(self, scene: Playing) -> Playing:
+        frames = int(np.argmax(scene.example.activity[scene.at :])) // CHUNK_FRAMES * CHUNK_FRAMES
+        if frames:
+            pause = Batch.of([chunk_of(scene.example, scene.at, frames)], self._blank.device)
+            inputs = pause.levels, pause.phases, pause.keeps_room, scene.state[None]
+            scene.at, scene.state = scene.at + frames, self._network.listen(*inputs)[0]
+        return scene

@@ -44,6 +44,15 @@ class Recording:
     def seconds(self) -> float:
         return len(self.samples[WIDE_RATE]) / WIDE_RATE
 
+    def part(self, start: float, stop: float) -> "Recording":
+        """Between two shares of its length."""
+
+        def cut(values: np.ndarray) -> np.ndarray:
+            return values[int(start * len(values)) : int(stop * len(values))]
+
+        samples = {rate: cut(values) for rate, values in self.samples.items()}
+        return Recording(self.name, samples, cut(self.levels), self.loudness)
+
 
 Corpus = dict[str, list[Recording]]
 
@@ -62,8 +71,16 @@ def load_corpus(folders: Mapping[str, list[Path]], cache: Path) -> Corpus:
 
 
 def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    """Training and validation, which share no file unless there is only one of a kind."""
+    """Training and validation, which share no file unless there is only one of a kind.
+
+    Singers and laughers are too few to spare one, so the end of each of their files is held out.
+    """
     sides = {kind: _split(recordings) for kind, recordings in corpus.items()}
+    learnt, performers = 1 - _VALIDATION_SHARE, corpus["expressive"]
+    sides["expressive"] = (
+        [performer.part(0, learnt) for performer in performers],
+        [performer.part(learnt, 1) for performer in performers],
+    )
     return {k: side[0] for k, side in sides.items()}, {k: side[1] for k, side in sides.items()}
 
 

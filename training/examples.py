@@ -34,6 +34,7 @@ class Example(NamedTuple):
     clarity_db: float
     keeps_room: bool
     is_stream: bool
+    is_opening: bool = True
 
 
 def make_example(scene: Scene, edges: Edges, is_stream: bool) -> Example:

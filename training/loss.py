@@ -21,20 +21,20 @@ from unhiss.network.bands import FILTERED_BINS, Edges, band_of_each_bin
 _COMPRESSION, _TYPICAL_POWER = 0.3, 0.0025
 _TREBLE_BAND_WEIGHT = 4  # in bins
 _OTHER_FRAME_SIZES = (256, 1024)
-_SYLLABLE_FRAMES, _OPENING_FRAMES = 8, 32
+_SYLLABLE_FRAMES, _OPENING_FRAMES = 8, 24
 
 
 class Mix(NamedTuple):
     """The weight of each term."""
 
-    phase: float = 0.3  # the share of the complex error in that of compressed spectra
+    phase: float = 0.55  # the share of the complex error in that of compressed spectra
     resynthesised: float = 0.6  # the share of that error that is taken in other frames
-    waveform: float = 0.03
-    envelope: float = 0.4
-    loudness: float = 0.1
-    lost_voice: float = 1.0
-    live: float = 0.4  # of the live pass, beside the backward one
-    assessment: float = 0.05
+    waveform: float = 0.04
+    envelope: float = 0.45
+    loudness: float = 0.25
+    lost_voice: float = 0.5
+    live: float = 0.7  # of the live pass, beside the backward one
+    assessment: float = 0.08
 
 
 class Output(NamedTuple):
@@ -144,13 +144,13 @@ class Loss(nn.Module):
         return others
 
     def _opening_error(self, output: Output, batch: Batch) -> Tensor:
-        """A stream that has not yet heard its noise had better let it through than lose a word."""
+        """A pass that has not yet heard the noise had better let it through than lose a word."""
         heard, wanted = (
             (_power(spectra[:_OPENING_FRAMES]) + 1e-10).sqrt()
             for spectra in (output.spectra, batch.clean)
         )
         lost = ((wanted - heard).relu() ** 2).sum((0, 2)) / ((wanted**2).sum((0, 2)) + 1)
-        return 1.5 * batch.opens_stream * _softened(lost)
+        return batch.is_opening * (0.4 + batch.is_stream) * _softened(lost)
 
 
 def _power(spectra: Tensor) -> Tensor:
@@ -167,13 +167,16 @@ def _softened(error: Tensor) -> Tensor:
 
 
 def _lost_voice(heard: Tensor, wanted: Tensor, noisy: Tensor) -> Tensor:
-    """The level that syllables above the noise lose, however quiet they are beside the others."""
+    """The level that syllables above the noise lose, however quiet they are beside the others.
+
+    As a logarithm, it still has a slope where a voice was erased.
+    """
     heard, wanted, noisy = (
         power[..., 3:].sum(2).unflatten(0, (-1, _SYLLABLE_FRAMES)).sum(1) + 1e-6
         for power in (heard, wanted, noisy)
     )
     is_plain = (wanted > 0.35 * noisy) & (wanted > 1e-3)
-    return ((0.85 - (heard / wanted).sqrt()).relu() * is_plain).mean(0)
+    return (0.5 * (0.63 * wanted / heard).log().relu() * is_plain).mean(0)
 
 
 def _assessment_error(assessments: Tensor, batch: Batch) -> Tensor:

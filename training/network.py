@@ -60,10 +60,10 @@ class Block(nn.Module):
         summary = self.first_summary(x)
         whole = _relu(self.gather(summary.flatten(2)))
         whole, whole_state = _remember(self.whole_memory, whole, whole_state)
-        news = self.scatter(whole).view_as(summary)
-        x = x + _relu(self.first_mix(_with_context(x, summary, news)))
+        global_context = self.scatter(whole).view_as(summary)
+        x = x + _relu(self.first_mix(_with_context(x, summary, global_context)))
         x, group_state = _remember(self.group_memory, x, group_state)
-        x = x + _relu(self.second_mix(_with_context(x, self.second_summary(x), news)))
+        x = x + _relu(self.second_mix(_with_context(x, self.second_summary(x), global_context)))
         return x, whole, torch.cat([whole_state, group_state], dim=1)
 
 
@@ -110,10 +110,7 @@ class Network(nn.Module):
         self, levels: Tensor, phases: Tensor, keeps_room: Tensor, state: Tensor
     ) -> tuple[list[Answer], Tensor | None, Tensor]:
         """Each pass's answer, the assessments, and the state. `phases` has one frame more."""
-        phases = pad(phases, (0, 0, 0, levels.shape[2] - FILTERED_BINS))
-        padded = pad(levels, (0, 0, MARGIN, MARGIN)).flatten(2)
-        windows = padded.unfold(2, WINDOW * LEVEL_FEATURES, GROUP * LEVEL_FEATURES)
-        inputs = torch.cat([windows, _grouped(phases[:-1])], dim=-1)
+        inputs, phases = _live_inputs(levels, phases), _in_all_bands(phases, levels)
         split = self.live.state_size
         x, head, _, live_state = self.live(inputs, keeps_room, state[:, :split])
         live = _answer(head, levels, 2 * levels[..., PRIOR])
@@ -129,6 +126,13 @@ class Network(nn.Module):
         assessments = self.assessment(whole).flip(0).float()
         return answers, assessments, torch.cat([live_state, backward_state], dim=1)
 
+    @torch.no_grad()
+    def listen(self, levels: Tensor, phases: Tensor, keeps_room: Tensor, state: Tensor) -> Tensor:
+        """The state after the live pass alone has heard these frames."""
+        split = self.live.state_size
+        *_, after = self.live(_live_inputs(levels, phases), keeps_room, state[:, :split])
+        return torch.cat([after, state[:, split:]], dim=1)
+
     def _harmonics(self, levels: Tensor, logits: Tensor) -> Tensor:
         """Where the harmonics lie, by the pitches that fit what the live pass kept."""
         low = slice(FILTERED_BINS)
@@ -136,6 +140,16 @@ class Network(nn.Module):
         root = root / (root.norm(dim=-1, keepdim=True) + 1e-9)
         pitches = (PITCH_SHARPNESS * (root @ self.pitch_scores.T).float()).softmax(-1)
         return pad((pitches @ self.combs).float(), (0, levels.shape[2] - FILTERED_BINS))
+
+
+def _live_inputs(levels: Tensor, phases: Tensor) -> Tensor:
+    padded = pad(levels, (0, 0, MARGIN, MARGIN)).flatten(2)
+    windows = padded.unfold(2, WINDOW * LEVEL_FEATURES, GROUP * LEVEL_FEATURES)
+    return torch.cat([windows, _grouped(_in_all_bands(phases[:-1], levels))], dim=-1)
+
+
+def _in_all_bands(phases: Tensor, levels: Tensor) -> Tensor:
+    return pad(phases, (0, 0, 0, levels.shape[2] - FILTERED_BINS))
 
 
 def _grouped(features: Tensor) -> Tensor:
@@ -164,12 +178,12 @@ def _remember(memory: nn.LSTM, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor
     return x + remembered.view_as(x), state
 
 
-def _with_context(x: Tensor, summary: Tensor, news: Tensor) -> Tensor:
+def _with_context(x: Tensor, summary: Tensor, global_context: Tensor) -> Tensor:
     """Each group beside the summaries of the group below, itself and the one above."""
     group = torch.arange(x.shape[2], device=x.device)[:, None]
     below = summary.roll(1, 2) * (group > 0).to(x.dtype)
     above = summary.roll(-1, 2) * (group < len(group) - 1).to(x.dtype)
-    return torch.cat([x, below, summary, above, news], dim=-1)
+    return torch.cat([x, below, summary, above, global_context], dim=-1)
 
 
 def _relu(x: Tensor) -> Tensor:

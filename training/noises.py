@@ -11,11 +11,11 @@ from unhiss.dsp.stft import Spectra
 
 def noise(studio: Studio) -> Spectra:
     """A bed of one kind, and up to two more over it."""
-    beds = {ambience: 0.4, events: 0.24, texture: 0.09, babble: 0.13, hiss: 0.1, hum: 0.025}
-    extras = {events: 0.3, ambience: 0.2, hiss: 0.2, babble: 0.12, rumble: 0.2, hum: 0.05}
-    layers = [(studio.one_of(beds | {whine: 0.015}), np.float32(1))]
+    beds = {ambience: 0.33, events: 0.33, texture: 0.1, babble: 0.11, hiss: 0.07, hum: 0.01}
+    extras = {events: 0.4, ambience: 0.2, hiss: 0.2, babble: 0.12, rumble: 0.2, hum: 0.05}
+    layers = [(studio.one_of(beds | {whine: 0.015, knocks: 0.04}), np.float32(1))]
     while studio.chance(0.45) and len(layers) < 3:
-        make = studio.one_of(extras | {whine: 0.03})
+        make = studio.one_of(extras | {whine: 0.03, knocks: 0.12})
         layers.append((make, studio.gain(-5, 15) if make == rumble else studio.gain(-20, 3)))
     return sum(
         unit(make(studio) * studio.colour(studio.between(0.1, 1.3))) * level
@@ -37,9 +37,24 @@ def texture(studio: Studio) -> Spectra:
 
 
 def babble(studio: Studio) -> Spectra:
-    """Four voices or fewer would be people to keep."""
-    voices = _recorded(studio, "babble", studio.rng.integers(5, 16), spread=0.15)
-    return voices * draw_room(studio, far=True).filter(studio) if studio.chance(0.7) else voices
+    """A few voices would be people to keep."""
+    voices = _recorded(studio, "babble", studio.rng.integers(7, 18), spread=0.15)
+    return voices * draw_room(studio, far=True).filter(studio) if studio.chance(0.8) else voices
+
+
+def knocks(studio: Studio) -> Spectra:
+    """Clicks, taps and thuds: a few objects that ring for a moment, struck again and again."""
+    rng, track = studio.rng, np.zeros(studio.samples, np.float32)
+    for _ in range(rng.integers(1, 4)):
+        decay = np.exp(studio.between(-7.5, -2.8))
+        time = np.arange(int(6 * decay * studio.rate), dtype=np.float32) / np.float32(studio.rate)
+        modes = np.exp(rng.uniform(4.5, np.log(studio.rate / 2), (rng.integers(2, 12), 1)))
+        ring = unit(np.sin(np.float32(2 * np.pi * modes) * time).sum(axis=0)) * studio.gain(-20, 10)
+        hit = (ring + rng.standard_normal(len(time), np.float32)) * np.exp(-time / decay)
+        for at in rng.integers(studio.samples, size=1 + int(studio.seconds * rng.uniform(0.2, 3))):
+            track[at : at + len(hit)] += hit[: studio.samples - at] * studio.gain(-12, 0)
+    sounds = studio.spectrum(track)
+    return sounds * draw_room(studio).filter(studio) if studio.chance(0.5) else sounds
 
 
 def hiss(studio: Studio) -> Spectra:

@@ -10,7 +10,7 @@ from training.studio import Studio
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra
 
-DRY_CLARITY_DB = 40.0
+DRY_CLARITY_DB = 30.0  # the talkers' own studios have about this much
 # The dry target keeps the early reflections, which listeners hear as part of the voice.
 _EARLY_SECONDS, _FADE_DB_A_SECOND = 0.03, 430
 
@@ -41,7 +41,7 @@ def draw_room(studio: Studio, far: bool = False) -> Room:
     measured = studio.draw("rooms", treble=1) if studio.library.has("rooms") else None
     if measured and rate in measured.samples and studio.chance(0.75):
         response = measured.samples[rate].astype(np.float32)
-        if not far and studio.chance(0.5):  # closer to the talker, in a drier room
+        if not far and studio.chance(0.4):  # closer to the talker, in a drier room
             time = _time(len(response), rate)
             tail = np.exp(time * -studio.between(0, 10)) * studio.between(0.15, 1)
             response *= np.where(time < 0.004, 1, tail)

@@ -103,10 +103,9 @@ def _playlist(corpus: Corpus, learner: Learner, plan: Plan, seed: list[int]) -> 
         num_workers=plan.workers,
         prefetch_factor=32 if plan.workers else None,
     )
-    # Mixing a scene takes a third as long as learning from it on a CPU, and far longer on a GPU.
-    plays = 2 if learner.device.type == "cpu" else 6
-    blank = torch.zeros(learner.network.state_size, device=learner.device)
-    return Playlist(iter(examples), plan.batch, blank, plays, seed)
+    # A scene heard again teaches far less than a new one, but a GPU would wait for new ones.
+    plays = 1 if learner.device.type == "cpu" else 4
+    return Playlist(iter(examples), plan.batch, learner.network, plays, seed)
 
 
 def _unchanged(example: object) -> object:

@@ -16,26 +16,29 @@ from unhiss.stages import Frames
 
 CHUNK_FRAMES = 128
 KINDS = {
-    "talk": 0.47,
-    "room": 0.2,
-    "clean": 0.04,
+    "talk": 0.4,
+    "room": 0.22,
+    "clean": 0.03,
     "no speech": 0.01,
-    "pause": 0.02,
-    "quiet talker": 0.04,
-    "overlap": 0.05,
-    "whisper": 0.03,
-    "song": 0.05,
-    "laughter": 0.02,
-    "radio": 0.025,
-    "codec": 0.025,
-    "hum": 0.02,
+    "pause": 0.065,
+    "quiet talker": 0.03,
+    "overlap": 0.065,
+    "whisper": 0.02,
+    "song": 0.055,
+    "laughter": 0.015,
+    "radio": 0.03,
+    "codec": 0.02,
+    "hum": 0.01,
 }
 _RATES = {8_000: 0.1, 16_000: 0.63, 24_000: 0.02, 32_000: 0.02, 48_000: 0.23}
-_CHUNKS = {1: 0.1, 2: 0.35, 3: 0.25, 4: 0.17, 6: 0.1, 12: 0.03}
-_LONG_CHUNKS = {"pause": {6: 0.4, 12: 0.35, 32: 0.25}, "quiet talker": {3: 0.3, 4: 0.4, 6: 0.3}}
+_CHUNKS = {1: 0.3, 2: 0.45, 3: 0.14, 4: 0.06, 6: 0.04, 12: 0.01}
+_LONG_CHUNKS = {
+    "pause": {4: 0.45, 6: 0.38, 12: 0.15, 32: 0.02},
+    "quiet talker": {3: 0.3, 4: 0.4, 6: 0.3},
+}
 _MANNERS = {
     "whisper": {whispered: 0.7, spoken: 0.3},
-    "song": {sung: 0.35, performed: 0.45, spoken: 0.2},
+    "song": {sung: 0.3, performed: 0.55, spoken: 0.15},
     "laughter": {laughed: 0.4, performed: 0.2, spoken: 0.4},
 }
 
@@ -105,6 +108,9 @@ class SceneMaker:
         noisy = wet + noise
         if kind not in ("clean", "quiet talker"):
             clean, noisy = equipment.recorded(studio, clean, noisy)
+        if dice.chance(0.25):  # the recording stops in mid-word
+            is_on = np.arange(studio.samples) < studio.samples - hop * dice.between(1, 2.5)
+            clean, noisy = clean * is_on, noisy * is_on
         return Scene(clean, noisy, rate, keeps_room, clarity_db, activity)
 
 
@@ -113,13 +119,13 @@ def _voices(studio: Studio, kind: str) -> tuple[Spectra, float]:
     manners = _MANNERS.get(kind, {spoken: 1.0})
     first = voice(studio, manners, dense=kind == "overlap")
     if kind == "overlap":
-        others = [voice(studio, manners, True) for _ in range(1 + studio.chance(0.4))]
+        others = [voice(studio, manners, True) for _ in range(1 + studio.chance(0.6))]
         return first + sum(other * studio.gain(-8, 0) for other in others), 1.0
     if kind in ("radio", "codec"):
         return getattr(equipment, kind)(studio, first), 1.0
     if kind == "pause":
-        talk, edge = studio.waveform(first), studio.between(3, 4.5) / studio.seconds
-        before = _until(studio, edge) * studio.chance(0.6)
+        talk, edge = studio.waveform(first), studio.between(2, 4) / studio.seconds
+        before = _until(studio, edge) * studio.chance(0.3 * (studio.seconds > 10))
         return studio.spectrum(talk * (before + 1 - _until(studio, 1 - edge))), 1.0
     if kind == "quiet talker" or (studio.seconds > 5 and studio.chance(0.2)):
         level = studio.gain(-34, -10) if kind == "quiet talker" else studio.gain(-8, 0)

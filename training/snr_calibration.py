@@ -18,12 +18,12 @@ from training.corpus import KINDS, load_corpus, split
 from training.snr_classifiers import CREDITS
 from training.snr_scenes import Scene, scenes
 from unhiss.dsp.samples import Doubles, Floats
-from unhiss.snr.apportioning import EnhancerTally
 from unhiss.snr.calibration import SHIPPED, Calibration
-from unhiss.snr.estimate import Tally, decibels
+from unhiss.snr.enhancer import EnhancerEstimator
+from unhiss.snr.estimate import SnrEstimator, decibels
 from unhiss.snr.margins import TAILS, Margins
 from unhiss.snr.meter import SnrMeter
-from unhiss.snr.wada import WadaTally
+from unhiss.snr.wada import WadaEstimator
 
 _TRUTH_RANGE_DB = (-30, 50)  # stands for no speech, and for no noise
 _USUAL_DB = (-5, 30)
@@ -48,7 +48,7 @@ def cues_of(audio: Floats, rate: int) -> Doubles:
         found.append(cues)
         return 0, 0, 0
 
-    _read(EnhancerTally(rate, 1, note), audio, rate)
+    _read(EnhancerEstimator(rate, 1, note), audio, rate)
     return found[0]
 
 
@@ -66,7 +66,7 @@ def measure(source: Iterator[Scene], count: int) -> Examples:
     rows = []
     for scene in itertools.islice(source, count):
         truth = decibels(scene.clean.var()) - decibels((scene.noisy - scene.clean).var())
-        wada = _read(WadaTally(1, Margins(*np.zeros((3, 1)))), scene.noisy, scene.rate)
+        wada = _read(WadaEstimator(1, Margins(*np.zeros((3, 1)))), scene.noisy, scene.rate)
         rows.append((cues_of(scene.noisy, scene.rate), np.clip(truth, *_TRUTH_RANGE_DB), wada))
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
@@ -120,8 +120,8 @@ def report(calibration: Calibration, examples: Examples) -> str:
     )
 
 
-def _read(tally: Tally, audio: Floats, rate: int) -> float:
-    meter = SnrMeter(rate, method=tally)
+def _read(estimator: SnrEstimator, audio: Floats, rate: int) -> float:
+    meter = SnrMeter(rate, method=estimator)
     meter.add(audio)
     return meter.finish().db
 

@@ -34,11 +34,11 @@ def voice(studio: Studio, manners: dict[Phrase, float], dense: bool = False) -> 
     slowest = -0.36 if studio.chance(0.15) else -0.15
     speed = np.exp(rng.uniform(slowest, 0.2)) if studio.chance(0.6) else 1
     track, rate = studio.track([talker], speed)
-    at = 0 if studio.chance(0.25) else int(rate * rng.uniform(0.05, 0.9))
+    at = 0 if studio.chance(0.33) else int(rate * rng.uniform(0.05, 0.9))
     while at < len(track) - rate // 4:
         phrase = studio.one_of(manners)(studio, talker, rate, int(rate * rng.uniform(1.2, 7)))
-        if at == 0 and studio.chance(0.6):  # the recording starts in mid-word
-            phrase = phrase[len(phrase) // 4 :]
+        if at == 0 and studio.chance(0.7):  # the recording starts in mid-word
+            phrase = phrase[np.argmax(np.abs(phrase) > studio.between(0.5, 2.5)) :]
         phrase = phrase[: len(track) - at] * studio.gain(-3, 3)
         track[at : at + len(phrase)] = phrase
         at += len(phrase) + int(rate * rng.exponential(0.15 if dense else 0.5))
@@ -66,7 +66,8 @@ def spoken(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
 def _gate(talker: Recording, start: int, step: int, length: int) -> Floats:
     """Lowers what noise is left in the source's pauses, or the network would learn to leave it."""
     levels = talker.levels.take(range(start, start + length // step + 2), mode="wrap")
-    nearby = ndimage.uniform_filter1d(ndimage.maximum_filter1d(levels, 13), 5)
+    lasting = ndimage.median_filter(levels, 7)  # a click on its own is no speech
+    nearby = ndimage.uniform_filter1d(ndimage.maximum_filter1d(lasting, 17), 5)
     gains = 10 ** (np.clip(3 * (nearby - _GATE_DB), -30, 0) / 20)
     steps = np.linspace(0, 1, step, endpoint=False, dtype=np.float32)
     return (gains[:-1, None] + np.diff(gains)[:, None] * steps).ravel()[:length]

@@ -1,6 +1,7 @@
 """Take the noise out of speech, separate talkers, estimate SNR and score quality."""
 
 from unhiss import stages
+from unhiss.assessment import assess
 from unhiss.audio import read, write
 from unhiss.dsp.bayesian_gain import gain
 from unhiss.enhancement.arrays import enhance
@@ -20,6 +21,7 @@ __all__ = [
     "Enhancer",
     "Method",
     "UnhissError",
+    "assess",
     "configure",
     "describe",
     "enhance",

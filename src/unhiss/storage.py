@@ -47,15 +47,15 @@ def load_arrays(path: PathLike, form: str, version: int) -> tuple[Arrays, str]:
 
 @contextmanager
 def load_record(
-    path: PathLike, form: str, version: int, way_out: str = "name another file"
+    path: PathLike, form: str, version: int, advice: str = "name another file"
 ) -> Iterator[dict[str, Any]]:
     """The JSON object in such a file. A field that the block cannot use counts as damage.
 
-    `way_out` is the advice for a file of another format.
+    `advice` is the advice for a file of another format.
     """
     with _content(path, form) as content:
         record = json.loads(content)
-        _check_format(path, record["format"], form, way_out)
+        _check_format(path, record["format"], form, advice)
         check_version(path, record["version"], version)
         yield record
 
@@ -66,11 +66,9 @@ def check_version(path: PathLike, found: object, newest: int) -> None:
         raise FileError(f"{path}: has format version {found!r:.20}; upgrade unhiss to read it")
 
 
-def _check_format(
-    path: PathLike, found: str, form: str, way_out: str = "name another file"
-) -> None:
+def _check_format(path: PathLike, found: str, form: str, advice: str = "name another file") -> None:
     if found != form:
-        raise FileError(f"{path}: holds an {found[:40]!r}, not an {form!r}; {way_out}")
+        raise FileError(f"{path}: holds an {found[:40]!r}, not an {form!r}; {advice}")
 
 
 @contextmanager

@@ -37,11 +37,12 @@ def test_fast_functions_match_numpy():
 
 def test_layers_match_matrix_products():
     weights, bias, x = white((144, 40), 1, 0), white(144, 1, 1), white((13, 47), 1, 2)
-    out = np.empty((13, 256), np.float32)
-    layers.apply_shared(layers.shared_layer(weights, bias), x, 7, out)
-    assert out[:, :144] == pytest.approx(x[:, 7:] @ weights.T + bias, abs=1e-4)
-    layers.apply_dense(layers.dense_layer(weights, bias), x[0], out[0])
-    assert out[0, :144] == pytest.approx(weights @ x[0, :40] + bias, abs=0.05)  # bfloat16
+    out, scratch = np.empty((13, 256), np.float32), np.empty(13 * 40, np.int16)
+    weights[0], weights[1], x[0] = 3, 0, -5  # the largest sum that there can be, and the least
+    layers.apply_shared(layers.shared_layer(weights, bias), x, 7, out, scratch)
+    assert out[:, :144] == pytest.approx(x[:, 7:] @ weights.T + bias, abs=0.01, rel=1e-3)
+    layers.apply_dense(layers.dense_layer(weights, bias), x[0], out[0], scratch)
+    assert out[0, :144] == pytest.approx(weights @ x[0, :40] + bias, abs=0.01, rel=1e-3)
 
 
 def test_layers_match_on_a_processor_with_narrow_vectors():

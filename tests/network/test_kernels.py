@@ -51,9 +51,11 @@ def plain_pass(inputs, weights, name):
         states[layer] = expit(read) * np.tanh(cell), cell
         return x + states[layer][0]
 
-    def mix(layer, x, summary, news):
+    def mix(layer, x, summary, global_context):
         padded = np.pad(summary, ((1, 1), (0, 0)))
-        return x + linear(layer, np.hstack([x, padded[:-2], summary, padded[2:], news])).clip(0)
+        return x + linear(
+            layer, np.hstack([x, padded[:-2], summary, padded[2:], global_context])
+        ).clip(0)
 
     for frame in inputs:
         x = (linear("embed", frame) + weights[f"{name}.place"]).clip(0)
@@ -62,9 +64,9 @@ def plain_pass(inputs, weights, name):
             whole = lstm(
                 f"{block}.whole_memory", linear(f"{block}.gather", summary.ravel()).clip(0)
             )
-            news = linear(f"{block}.scatter", whole).reshape(summary.shape)
-            x = lstm(f"{block}.group_memory", mix(f"{block}.first_mix", x, summary, news))
-            x = mix(f"{block}.second_mix", x, linear(f"{block}.second_summary", x), news)
+            global_context = linear(f"{block}.scatter", whole).reshape(summary.shape)
+            x = lstm(f"{block}.group_memory", mix(f"{block}.first_mix", x, summary, global_context))
+            x = mix(f"{block}.second_mix", x, linear(f"{block}.second_summary", x), global_context)
         yield x, linear("head", x)
 
 
@@ -143,6 +145,7 @@ def test_the_compiled_network_matches_a_plain_one(name, rate, tmp_path):
     levels = np.array(list(plain_levels(trace.power, trace.noise_power)))
     gains, filtered = plain_network(spectra, levels, arrays, backward=name == "auto")
     gains = gains[:, band_of_each_bin(EDGES, spectra.shape[1])]
-    assert np.abs(20 * np.log10(trace.gain / gains)).mean() < 0.1
+    together = (gains * (filtered * spectra.conj()).real / np.abs(spectra) ** 2).clip(0, 1)
+    assert np.abs(trace.gain - together)[:, 1:].mean() < 0.003
     wanted = run_whole(Spectral(stft, Replay(gains * filtered), 1), noisy[:, None])[:, 0]
     assert level_db(trace.audio - wanted) < level_db(wanted) - 44

@@ -103,7 +103,7 @@ def test_block_sizes_do_not_matter(method):
     for block in np.split(audio, np.sort(np.random.default_rng(0).integers(len(audio), size=200))):
         meter.add(block)
     whole = estimate_snr(audio, RATE, method=method)
-    assert astuple(meter.finish())[:-1] == pytest.approx(astuple(whole)[:-1], abs=1e-4)
+    assert astuple(meter.finish())[:-2] == pytest.approx(astuple(whole)[:-2], abs=1e-4)
     with pytest.raises(unhiss.UnhissError, match="finished"):
         meter.add(audio)
 

@@ -8,12 +8,12 @@ import signals
 from scipy import linalg, special, stats
 
 from unhiss.snr import LpFeatures, wada
-from unhiss.snr.apportioning import EnhancerTally
 from unhiss.snr.codebook import Codebook
 from unhiss.snr.cues import weigh
+from unhiss.snr.enhancer import EnhancerEstimator
 from unhiss.snr.margins import Margins
 from unhiss.snr.mixture import Mixture
-from unhiss.snr.sounding import SilenceRemover
+from unhiss.snr.silence import SilenceRemover
 
 CENTRES = np.array([[-6, 0], [-2, 5], [2, -4], [7, 1], [12, 6]], np.float32)
 
@@ -105,10 +105,12 @@ def test_silence_is_removed_whatever_the_blocks(seed):
 @pytest.mark.parametrize("rate", [8000, 44_100])
 def test_the_spectra_that_are_weighed_hold_all_the_energy(rate):
     audio = signals.white((1, 7 * rate))
-    tally = EnhancerTally(rate, 1, lambda cues: (0, 0, 0))
-    tally.add(audio)
-    tally.reading()
-    assert tally._sums[0] * tally._energy_scale == pytest.approx(np.square(audio).sum(), rel=0.01)
+    estimator = EnhancerEstimator(rate, 1, lambda cues: (0, 0, 0))
+    estimator.add(audio)
+    estimator.reading()
+    assert estimator._sums[0] * estimator._energy_scale == pytest.approx(
+        np.square(audio).sum(), rel=0.01
+    )
 
 
 def test_the_evidence_is_the_sums_that_it_says():

@@ -10,7 +10,7 @@ from unhiss.audio.arrays import read, write
 from unhiss.audio.formats import MEDIA_EXTENSIONS, RawPcm, Track
 from unhiss.audio.limiter import Limiter
 from unhiss.audio.resampling import resample
-from unhiss.audio.streams import Filter
+from unhiss.dsp.processors import Filter
 from unhiss.paths import atomic
 
 if TYPE_CHECKING:

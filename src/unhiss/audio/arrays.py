@@ -13,9 +13,12 @@ from unhiss.paths import PathLike, Sources
 def read(path: Input, *, track: Track = None) -> tuple[Floats, int]:
     """The sound of an audio or video file as float32 (full scale ±1), and its rate in hertz.
 
-    The shape is `(samples,)` for one channel and `(samples, channels)` for more. `path` may
-    also be a file's bytes. `track` is a sound track, counted from 1, or "all" for their channels
-    side by side. A file that is cut short or damaged raises `FileError`.
+    The shape is `(samples,)` for one channel and `(samples, channels)` for more. A file that is cut
+    short or damaged raises `FileError`.
+
+    Args:
+        path: A local path, a file's bytes, or a file opened in binary mode.
+        track: A sound track, counted from 1, or "all" for their channels side by side.
     """
     from unhiss.audio.reader import Reader
 
@@ -28,8 +31,13 @@ def write(path: PathLike, audio: ArrayLike, rate: int, *, made_from: Sources = (
     """Write `audio` at `rate` hertz, atomically, in the format that the extension names.
 
     Integers keep their depth. Floats stay floats where the format allows, as WAV does, and
-    otherwise peaks past ±1 are limited, with a warning. An existing file is replaced. The new
-    one is as private as the files that it is `made_from`.
+    otherwise peaks past ±1 are limited, with a warning.
+
+    Args:
+        path: An existing file is replaced.
+        audio: `(samples,)`, `(samples, channels)` or `(channels, samples)`, float or integer PCM.
+        rate: In hertz.
+        made_from: Files that the sound came from. The new one is as private as they are.
     """
     from unhiss.audio.writer import Writer
 

@@ -14,8 +14,9 @@ from unhiss.audio.destination import destination
 from unhiss.audio.formats import WAV, RawPcm, Track
 from unhiss.audio.output import open_output
 from unhiss.audio.reader import Reader, name_of
-from unhiss.audio.streams import Filter, Progress, filtered, filtered_on_threads, reported
+from unhiss.audio.streams import Progress, filtered, filtered_on_threads, reported
 from unhiss.cores import usable_cores
+from unhiss.dsp.processors import Filter
 from unhiss.errors import FileError
 from unhiss.paths import PathLike, Sources, atomic, os_errors
 

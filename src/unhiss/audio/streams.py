@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Protocol
 
 import numpy as np
 
+from unhiss.dsp.processors import Filter
 from unhiss.dsp.samples import Audio, Floats
 
 Progress = Callable[[float, float | None], object]
@@ -16,14 +16,6 @@ Progress = Callable[[float, float | None], object]
 
 BLOCK_SAMPLES = 2**15
 _BLOCKS_AHEAD, _RESULTS_AHEAD = 8, 3
-
-
-class Filter(Protocol):
-    """Works on float32 `(samples, channels)`. It may hold samples back, but returns them all."""
-
-    def process(self, block: Floats, /) -> Floats: ...
-
-    def flush(self) -> Floats: ...
 
 
 def filtered(blocks: Iterable[Floats], sound_filter: Filter) -> Iterator[Floats]:

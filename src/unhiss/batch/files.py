@@ -49,7 +49,7 @@ def _run(function: Callable[..., Result], here: Path, job: FileJob) -> Result:
     if job.error:
         raise job.error
     try:
-        return function(*(here / path for path in (job.path, job.partner) if path))
+        return function(*(here / path for path in (job.path, job.partner) if path), *job.arguments)
     except UnhissError:
         raise
     except MemoryError:

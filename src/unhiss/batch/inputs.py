@@ -7,15 +7,7 @@ from pathlib import Path
 
 from unhiss.audio.formats import MEDIA_EXTENSIONS
 from unhiss.errors import FileError
-from unhiss.paths import (
-    PathLike,
-    absolute,
-    common_folder,
-    drive_as_folder,
-    os_errors,
-    real,
-    refused,
-)
+from unhiss.paths import PathLike, absolute, common_folder, drive_as_folder, real, refused
 
 
 @dataclass(frozen=True)
@@ -25,6 +17,7 @@ class FileJob:
     path: Path
     partner: Path | None = None
     error: FileError | None = None
+    arguments: tuple[object, ...] = ()  # for the function that it is given to, after the paths
 
 
 class Inputs:
@@ -118,28 +111,6 @@ class Inputs:
                 else:
                     self.others += 1
         return sorted(names), sorted(subfolders)
-
-
-def read_list(path: PathLike) -> list[str]:
-    """The paths in a UTF-8 text file, or in standard input for `-`, one a line."""
-    is_piped = str(path) == "-"
-    with (
-        os_errors(path, "read"),
-        open(
-            0 if is_piped else path,
-            encoding="utf-8-sig",
-            errors="surrogateescape",
-            closefd=not is_piped,
-        ) as file,
-    ):
-        if file.isatty():
-            raise FileError(
-                f"--list {path}: is a terminal; pipe the paths in, or name a file of them"
-            )
-        text = file.read()
-    if "\0" in text:
-        raise FileError(f"{path}: is not a list of paths; save it as UTF-8 text, one a line")
-    return [name for line in text.split("\n") if (name := line.strip().strip('"'))]
 
 
 def _is_hidden(name: str) -> bool:

@@ -1,6 +1,7 @@
 """CSV files in which users' text stays text."""
 
 import csv
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,5 +59,5 @@ def would_be_rewritten(
 def _cell(value: object) -> object:
     if value is None or hasattr(value, "__float__"):
         return value
-    text = str(value)
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from unhiss import __version__
-from unhiss.cli import enhance, export, listen, methods, mix, score, separate, snr, study
+from unhiss.cli import assess, enhance, export, listen, methods, mix, score, separate, snr, study
 from unhiss.cli.console import announce_compiling, say
 from unhiss.cli.system import arguments, exit_on_signals, prepare_output
 from unhiss.errors import UnhissError
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(enhance.enhance)
 app.command()(separate.separate)
+app.command()(assess.assess)
 app.command()(snr.snr)
 app.command()(snr.train_snr)
 app.command()(score.score)

@@ -28,13 +28,20 @@ def say(message: str) -> None:
     _messages.print(printable(message))
 
 
-def print_table(header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> None:
+def print_table(
+    header: list[str],
+    rows: Iterable[Iterable[object]],
+    text_columns: int = 1,
+    last_is_text: bool = False,
+) -> None:
     """Plain columns: the first `text_columns` to the left, and figures to the right."""
     lines = [header, *([printable(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (
-            cell.ljust(width) if column < text_columns else cell.rjust(width)
+            cell.ljust(width)
+            if column < text_columns or (last_is_text and column == len(line) - 1)
+            else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         print("  ".join(cells).rstrip())

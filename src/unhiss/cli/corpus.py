@@ -3,7 +3,7 @@
 import functools
 import json
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Self, TypeVar
@@ -58,31 +58,46 @@ class Run:
         self, label: str, function: Callable[..., Result], jobs: Iterable[FileJob], workers: Workers
     ) -> Iterator[tuple[FileJob, Result]]:
         """The jobs that succeed, in order, with their results: see `map_files`."""
-        progress = self._cleanup.enter_context(progress_bar(label)) if shows_progress() else None
-        return self._successes(map_files(function, jobs, workers, progress))
+        return self._successes(self.outcomes(label, function, jobs, workers))
 
     def here(
         self, label: str, function: Callable[..., Result], jobs: Iterable[FileJob]
     ) -> Iterator[tuple[FileJob, Result]]:
         """The same in this process, for a `function` that tells of its own `progress`."""
+        return self._successes(self.outcomes(label, function, jobs, None))
+
+    def outcomes(
+        self,
+        label: str,
+        function: Callable[..., Result],
+        jobs: Iterable[FileJob],
+        workers: Workers | None,
+    ) -> Iterator[tuple[FileJob, Result | FileError]]:
+        """Every job of `map`, or with no `workers` of `here`. The caller deals with failures."""
         progress = self._cleanup.enter_context(progress_bar(label))
-        watched = functools.partial(function, progress=progress)
-        return self._successes(map_files(watched, jobs, Workers(jobs=1)))
+        if workers:
+            outcomes = map_files(function, jobs, workers, progress if shows_progress() else None)
+        else:
+            outcomes = map_files(functools.partial(function, progress=progress), jobs, Workers(1))
+        return self._cleanup.enter_context(closing(outcomes))
 
     def _successes(
-        self, outcomes: Generator[tuple[FileJob, Result | FileError]]
+        self, outcomes: Iterator[tuple[FileJob, Result | FileError]]
     ) -> Iterator[tuple[FileJob, Result]]:
-        for job, outcome in self._cleanup.enter_context(closing(outcomes)):
+        for job, outcome in outcomes:
             if isinstance(outcome, FileError):
                 self.fail(job.path, outcome)
                 self.on_failure(job, outcome)
             else:
                 yield job, outcome
 
-    def add(self, outcome: str, row: Mapping[str, object]) -> None:
-        """Count a file under `outcome`, which is also a column, and write its row."""
+    def add(self, outcome: str, *rows: Mapping[str, object]) -> None:
+        """Count a file under `outcome`, which is also a column, and write its rows."""
         self.counts[outcome] += 1
-        row = {"outcome": outcome, **row}
+        for row in rows:
+            self._write({"outcome": outcome, **row})
+
+    def _write(self, row: Mapping[str, object]) -> None:
         if self._write_row:
             self._write_row(row)
         if self._as_json:
@@ -94,11 +109,11 @@ class Run:
         """Something to say of this file, and perhaps of thousands: it is said once, at the end."""
         self._remarks[sentence] += 1
 
-    def fail(self, path: Path, error: FileError) -> None:
+    def fail(self, path: Path, error: FileError, row: Mapping[str, object] | None = None) -> None:
         say(f"unhiss: {error}")
         if len(self._failed) < _MOST_NAMED:
             self._failed.append(path)
-        self.add("failed", {"path": path, "error": str(error)})
+        self.add("failed", {**({"path": path} if row is None else row), "error": str(error)})
 
     def finish(self, others: int = 0, ignored_kinds: Mapping[str, int] | None = None) -> None:
         """Sum up, unless there was just one file, and end with status 1 if any failed."""

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from unhiss import audio
-from unhiss.batch.inputs import read_list
+from unhiss.batch.manifests import Line, read_list
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.configuring import configure
 from unhiss.enhancement.method import Method
@@ -17,7 +17,7 @@ from unhiss.stages import Network
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")]
 ListFile = Annotated[
     Path | None,
-    typer.Option("--list", metavar="FILE|-", help="Text that names further inputs, one a line."),
+    typer.Option("--list", metavar="FILE|-", help="Further inputs: a path a line, or a manifest."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line and file.")]
 Csv = Annotated[
@@ -45,14 +45,22 @@ Changes = Annotated[
 ]
 
 
-def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]:
+def lines_from(arguments: list[str] | None, list_file: Path | None) -> list[Line]:
     """The inputs on the command line, and those in the file that `--list` names."""
-    paths = [*(arguments or []), *(read_list(list_file) if list_file else [])]
-    if not paths and list_file:
+    lines = [*map(Line, arguments or []), *(read_list(list_file) if list_file else [])]
+    if not lines and list_file:
         raise FileError(f"{list_file}: lists no files; give one path a line")
-    if not paths or not all(paths):  # an empty name would mean the working folder
+    if not lines or not all(line.path for line in lines):  # which would mean the working folder
         raise typer.BadParameter("name a file or a folder to read.")
-    return paths
+    return lines
+
+
+def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]:
+    """The same, for a command that takes whole files."""
+    lines = lines_from(arguments, list_file)
+    if error := next((line.error for line in lines if line.error), None):
+        raise error
+    return [line.path for line in lines]
 
 
 def track_from(text: str | None) -> audio.Track:

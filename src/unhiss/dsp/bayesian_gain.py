@@ -31,8 +31,15 @@ def gain(
 ) -> Doubles:
     """The gain that minimises the cost χ^α (χ^β − χ̂^β)² under a Chi prior of shape c.
 
-    The SNRs are power ratios, and all arguments broadcast. The defaults give Ephraim and Malah's
-    MMSE estimator; `beta=0` gives their log-MMSE estimator.
+    All arguments broadcast. The defaults give Ephraim and Malah's MMSE estimator; `beta=0` gives
+    their log-MMSE estimator.
+
+    Args:
+        prior_snr: ξ, as a power ratio.
+        posterior_snr: γ, as a power ratio.
+        alpha: α, the power of the clean amplitude χ that weights the cost.
+        beta: β, the power that compresses the amplitudes.
+        shape: c. At 1, the prior is Rayleigh's.
 
     >>> gain(1.0, [1.0, 10.0], beta=0).round(3)
     array([0.661, 0.5  ])

@@ -1,7 +1,8 @@
-"""One tile of a matrix product, with its sums in vector registers, where LLVM would not keep them.
+"""One tile of a product of 16-bit matrices, with its sums kept in vector registers.
 
-LLVM maps a vector of `LANES` floats onto whatever vectors the machine has. Arrays are contiguous
-float32, and are read from their first element. Nothing here checks bounds.
+Numba's own loops would not keep them there. LLVM maps a vector of `LANES` numbers onto whatever
+vectors the machine has. Arrays are contiguous, and are read from their first element. Nothing here
+checks bounds.
 """
 
 from collections.abc import Callable
@@ -17,76 +18,83 @@ _HAS_32_REGISTERS = "+avx512f" in _TARGET
 
 LANES = 16
 ROWS = 5
+# Inputs that a lane takes at once. x86 multiplies and adds a pair in the time of one float.
+DEPTH = 2 if "+sse2" in _TARGET else 1
 # Outputs of a tile. Each fills the registers, so as to keep both multipliers busy.
 SHARED_COLUMNS = LANES * (4 if _HAS_32_REGISTERS else 1)
 DENSE_COLUMNS = LANES * (8 if _HAS_32_REGISTERS else 4)
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_WORDS = ir.VectorType(ir.IntType(32), LANES)
-_INDEX = ir.IntType(64)
+_INDEX, _SUM = ir.IntType(64), ir.IntType(32)
+_FLOATS, _SUMS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_SUM, LANES)
+_FACTORS = ir.VectorType(ir.IntType(16), DEPTH * LANES)
+_PRODUCTS = ir.VectorType(_SUM, DEPTH * LANES)
 
 
-def _vector_at(builder: Any, pointer: Any, number: int) -> Any:
-    return builder.bitcast(builder.gep(pointer, [_INDEX(number * LANES)]), _FLOATS.as_pointer())
+def _vector_at(builder: Any, pointer: Any, kind: Any, number: Any) -> Any:
+    return builder.gep(builder.bitcast(pointer, kind.as_pointer()), [number])
 
 
-def _whole(builder: Any, pointer: Any, number: int) -> Any:
-    return builder.load(_vector_at(builder, pointer, number), align=4)
-
-
-def _half(builder: Any, pointer: Any, number: int) -> Any:
-    """Each word packs two bfloat16 numbers: an even vector's above the next one's."""
-    words = builder.bitcast(_whole(builder, pointer, number // 2), _WORDS)
-    if number % 2:
-        return builder.bitcast(builder.shl(words, _WORDS([16] * LANES)), _FLOATS)
-    return builder.bitcast(builder.and_(words, _WORDS([-1 << 16] * LANES)), _FLOATS)
+def _load(builder: Any, pointer: Any, kind: Any, number: Any) -> Any:
+    return builder.load(_vector_at(builder, pointer, kind, number), align=2)
 
 
 def _in_every_lane(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_FLOATS(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _WORDS(None))
+    blank = ir.VectorType(number.type, LANES)(ir.Undefined)
+    first = builder.insert_element(blank, number, _SUM(0))
+    return builder.shuffle_vector(first, first, _SUMS(None))
 
 
-def _tile(rows: int, columns: int, read_weights: Callable[..., Any]) -> Callable[..., None]:
-    """`tile(weights, bias, inputs, x, x_stride, out, out_stride)` sets `columns` outputs in each of
-    `rows` rows, from `inputs` numbers in each row of `x`."""
-    vectors, words = range(columns // LANES), columns // (2 if read_weights is _half else 1)
+def _multiply_add(builder: Any, a: Any, b: Any, total: Any) -> Any:
+    products = builder.mul(builder.sext(a, _PRODUCTS), builder.sext(b, _PRODUCTS))
+    first, *others = (
+        builder.shuffle_vector(products, products, _SUMS(list(range(i, DEPTH * LANES, DEPTH))))
+        for i in range(DEPTH)
+    )
+    return builder.add(total, builder.add(first, *others) if others else first)
+
+
+def _tile(rows: int, columns: int) -> Callable[..., None]:
+    """`tile(weights, steps, bias, x, inputs, step, out, stride)` sets `columns` outputs in each of
+    `rows` rows, to `bias` + `steps` · `step` · `weights` @ `x`. The rows of `x` touch."""
+    vectors = [_INDEX(v) for v in range(columns // LANES)]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        weights, bias, inputs, x, x_stride, out, out_stride = (
+        weights, steps, bias, x, inputs, step, out, stride = (
             context.make_array(kind)(context, builder, value).data
             if isinstance(kind, types.Array)
             else value
             for kind, value in zip(signature.args, values, strict=True)
         )
         x_rows, out_rows = (
-            [builder.gep(first, [builder.mul(stride, _INDEX(row))]) for row in range(rows)]
-            for first, stride in ((x, x_stride), (out, out_stride))
+            [builder.gep(first, [builder.mul(length, _INDEX(row))]) for row in range(rows)]
+            for first, length in ((x, inputs), (out, stride))
         )
-        sums = [
-            [cgutils.alloca_once_value(builder, _whole(builder, bias, v)) for v in vectors]
-            for _ in range(rows)
-        ]
-        with cgutils.for_range(builder, inputs) as loop:
-            at = builder.gep(weights, [builder.mul(loop.index, _INDEX(words))])
-            factors = [read_weights(builder, at, v) for v in vectors]
+        sums = [[cgutils.alloca_once_value(builder, _SUMS(None)) for _ in vectors] for _ in x_rows]
+        with cgutils.for_range(builder, builder.udiv(inputs, _INDEX(DEPTH))) as loop:
+            at = builder.gep(weights, [builder.mul(loop.index, _INDEX(DEPTH * columns))])
+            factors = [_load(builder, at, _FACTORS, v) for v in vectors]
             for x_row, row_sums in zip(x_rows, sums, strict=True):
-                number = _in_every_lane(builder, builder.load(builder.gep(x_row, [loop.index])))
+                taken = _load(builder, x_row, ir.IntType(16 * DEPTH), loop.index)
+                numbers = builder.bitcast(_in_every_lane(builder, taken), _FACTORS)
                 for factor, total in zip(factors, row_sums, strict=True):
-                    product = builder.fmul(number, factor, flags=["contract"])
                     builder.store(
-                        builder.fadd(builder.load(total), product, flags=["contract"]), total
+                        _multiply_add(builder, numbers, factor, builder.load(total)), total
                     )
-        for out_row, row_sums in zip(out_rows, sums, strict=True):
-            for v, total in enumerate(row_sums):
-                builder.store(builder.load(total), _vector_at(builder, out_row, v), align=4)
+        for v, column_sums in zip(vectors, zip(*sums, strict=True), strict=True):
+            scale = builder.fmul(_load(builder, steps, _FLOATS, v), _in_every_lane(builder, step))
+            offset = _load(builder, bias, _FLOATS, v)
+            for out_row, total in zip(out_rows, column_sums, strict=True):
+                whole = builder.sitofp(builder.load(total), _FLOATS)
+                product = builder.fmul(whole, scale, flags=["contract"])
+                result = builder.fadd(product, offset, flags=["contract"])
+                builder.store(result, _vector_at(builder, out_row, _FLOATS, v), align=4)
 
-    def tile(_: Any, w: Any, b: Any, n: Any, x: Any, i: Any, out: Any, j: Any) -> Any:
-        return types.none(w, b, types.int64, x, types.int64, out, types.int64), emit
+    def tile(_: Any, w: Any, s: Any, b: Any, x: Any, n: Any, step: Any, out: Any, j: Any) -> Any:
+        return types.none(w, s, b, x, types.int64, types.float32, out, types.int64), emit
 
     return extending.intrinsic(tile)
 
 
-shared_tile = _tile(ROWS, SHARED_COLUMNS, _whole)
-narrow_tile = _tile(ROWS, LANES, _whole)
-dense_tile = _tile(1, DENSE_COLUMNS, _half)
+shared_tile = _tile(ROWS, SHARED_COLUMNS)
+narrow_tile = _tile(ROWS, LANES)
+dense_tile = _tile(1, DENSE_COLUMNS)

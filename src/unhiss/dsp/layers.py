@@ -1,13 +1,19 @@
-"""The layers of a small network. Each row is worked out alike, however many go with it."""
+"""The layers of a small network.
 
-from typing import NamedTuple
+Products are taken in 16-bit integers, which is twice as fast as in floats. Each call scales its
+inputs to `_LOUDEST`, and each output's weights are scaled so that its sum can never overflow.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unhiss.dsp.fastmath import sigmoid, tanh
-from unhiss.dsp.kernel import inline, kernel
+from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.lanes import (
     DENSE_COLUMNS,
+    DEPTH,
     LANES,
     ROWS,
     SHARED_COLUMNS,
@@ -17,17 +23,21 @@ from unhiss.dsp.lanes import (
 )
 from unhiss.dsp.samples import Floats
 
+Shorts = NDArray[np.int16]
+
 _CACHE_LINE = 64
+_LOUDEST = f32(8191)
 
 
 class Linear(NamedTuple):
-    weights: Floats  # in the order that they are read
+    weights: Shorts  # in the order that they are read
+    steps: Floats  # what one of those stands for, in each output
     bias: Floats
 
 
-def aligned(values: Floats) -> Floats:
+def aligned(values: NDArray[Any]) -> NDArray[Any]:
     """A copy that starts on a cache line, so that no load straddles two."""
-    room = np.empty(values.size + _CACHE_LINE, np.float32)
+    room = np.empty(values.size + _CACHE_LINE, values.dtype)
     start = -room.ctypes.data % _CACHE_LINE // room.itemsize
     placed = room[start : start + values.size].reshape(values.shape)
     placed[:] = values
@@ -36,52 +46,80 @@ def aligned(values: Floats) -> Floats:
 
 def shared_layer(weights: Floats, bias: Floats) -> Linear:
     """`(outputs, inputs)` weights, for `apply_shared`. The outputs are a multiple of `LANES`."""
-    wide = len(bias) // SHARED_COLUMNS * SHARED_COLUMNS
-    tiles = [
-        part.reshape(-1, columns, weights.shape[1]).transpose(0, 2, 1).ravel()
-        for part, columns in ((weights[:wide], SHARED_COLUMNS), (weights[wide:], LANES))
-    ]
-    return Linear(aligned(np.concatenate(tiles)), aligned(bias))
+    return _layer(weights, bias, SHARED_COLUMNS)
 
 
 def dense_layer(weights: Floats, bias: Floats) -> Linear:
-    """`(outputs, inputs)` weights, for `apply_dense`, which pads the outputs to `len(layer.bias)`.
-
-    Each is used once a frame, so memory sets the speed: they are rounded to bfloat16, in pairs.
-    """
+    """`(outputs, inputs)` weights, for `apply_dense`, which gives `len(layer.bias)` outputs."""
     padding = (0, -len(bias) % DENSE_COLUMNS)
-    rounded = (np.pad(weights, (padding, (0, 0))).copy().view(np.uint32) + 0x8000) >> 16
-    shape = (-1, DENSE_COLUMNS // LANES // 2, 2, LANES, weights.shape[1])
-    tiles = rounded.reshape(shape).transpose(0, 4, 1, 2, 3)
-    pairs = np.ascontiguousarray(tiles[..., 0, :] << 16 | tiles[..., 1, :])
-    return Linear(aligned(pairs.view(np.float32).ravel()), aligned(np.pad(bias, padding)))
+    return _layer(np.pad(weights, (padding, (0, 0))), np.pad(bias, padding), DENSE_COLUMNS)
+
+
+def _layer(weights: Floats, bias: Floats, columns: int) -> Linear:
+    sizes, most_sum = np.abs(weights), 2**31 / _LOUDEST - weights.shape[1]
+    steps = np.maximum(sizes.max(axis=1) / 32767, sizes.sum(axis=1) / most_sum) + f32(1e-15)
+    whole, wide = np.rint(weights / steps[:, None]).astype(np.int16), len(bias) // columns * columns
+    tiles = [
+        part.reshape(-1, width, weights.shape[1] // DEPTH, DEPTH).swapaxes(1, 2).ravel()
+        for part, width in ((whole[:wide], columns), (whole[wide:], LANES))
+    ]
+    return Linear(aligned(np.concatenate(tiles)), aligned(steps), aligned(bias))
 
 
 @kernel
-def apply_shared(layer: Linear, x: Floats, start: int, out: Floats) -> None:
+def apply_shared(layer: Linear, x: Floats, start: int, out: Floats, scratch: Shorts) -> None:
     """On each row of `x`, from column `start` on, into those of `out`. There are `ROWS` or more."""
-    outputs, x_stride, out_stride = len(layer.bias), x.shape[1], out.shape[1]
-    inputs, column = len(layer.weights) // outputs, 0
+    outputs, stride, column = len(layer.bias), out.shape[1], 0
+    inputs, peak = len(layer.weights) // outputs, 1e-9
+    for row in range(len(x)):
+        peak = _peak(x[row, start : start + inputs], peak)
+    for row in range(len(x)):
+        _round(x[row, start : start + inputs], _LOUDEST / peak, scratch[row * inputs :])
     while column < outputs:
-        is_wide = outputs - column >= SHARED_COLUMNS
-        weights, bias = layer.weights[column * inputs :], layer.bias[column:]
+        is_wide, step = outputs - column >= SHARED_COLUMNS, peak / _LOUDEST
+        weights, steps, bias = (
+            layer.weights[column * inputs :],
+            layer.steps[column:],
+            layer.bias[column:],
+        )
         for first in range(0, len(x), ROWS):
             row = min(first, len(x) - ROWS)  # the last tile may overlap the one before
-            source, target = x[row, start:], out[row, column:]
+            source, target = scratch[row * inputs :], out[row, column:]
             if is_wide:
-                shared_tile(weights, bias, inputs, source, x_stride, target, out_stride)
+                shared_tile(weights, steps, bias, source, inputs, step, target, stride)
             else:
-                narrow_tile(weights, bias, inputs, source, x_stride, target, out_stride)
+                narrow_tile(weights, steps, bias, source, inputs, step, target, stride)
         column += SHARED_COLUMNS if is_wide else LANES
 
 
 @kernel
-def apply_dense(layer: Linear, x: Floats, out: Floats) -> None:
+def apply_dense(layer: Linear, x: Floats, out: Floats, scratch: Shorts) -> None:
     """A matrix times a vector."""
-    inputs = 2 * len(layer.weights) // len(layer.bias)
+    inputs = len(layer.weights) // len(layer.bias)
+    peak = _peak(x[:inputs], 1e-9)
+    _round(x[:inputs], _LOUDEST / peak, scratch)
     for column in range(0, len(layer.bias), DENSE_COLUMNS):
-        weights = layer.weights[column * inputs // 2 :]
-        dense_tile(weights, layer.bias[column:], inputs, x, 0, out[column:], 0)
+        weights, steps, bias = (
+            layer.weights[column * inputs :],
+            layer.steps[column:],
+            layer.bias[column:],
+        )
+        dense_tile(weights, steps, bias, scratch, inputs, peak / _LOUDEST, out[column:], 0)
+
+
+@inline
+def _peak(values: Floats, least: float) -> float:
+    """Floats with no sign are in the order of their bits, and a loop over integers vectorises."""
+    bits = np.float32(least).view(np.int32)
+    for i in range(len(values)):
+        bits = max(bits, np.int32(np.float32(values[i]).view(np.int32) & 0x7FFFFFFF))
+    return f32(np.int32(bits).view(np.float32))
+
+
+@inline
+def _round(values: Floats, scale: float, into: Shorts) -> None:
+    for i in range(len(values)):
+        into[i] = np.int32(np.rint(values[i] * scale))
 
 
 @inline

@@ -14,7 +14,14 @@ from unhiss.dsp.samples import Floats
 _BLOCK_SAMPLES = 1 << 18
 
 
-class Processor(Protocol):
+class Filter(Protocol):
+    """Works on float32 `(samples, channels)`. It may hold samples back, but returns them all."""
+
+    def process(self, block: Floats, /) -> Floats: ...
+    def flush(self) -> Floats: ...
+
+
+class Processor(Filter, Protocol):
     """Turns a stream of `(samples, channels)` into another. Block sizes never change the result.
 
     The output has no delay, but its end trails the input's until `flush`, which ends the stream.
@@ -22,9 +29,6 @@ class Processor(Protocol):
 
     latency: int
     """The most samples that it trails by."""
-
-    def process(self, block: Floats) -> Floats: ...
-    def flush(self) -> Floats: ...
 
 
 class Chain:

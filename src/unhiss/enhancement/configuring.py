@@ -28,8 +28,10 @@ STAGES: dict[str, type[Settings]] = {
 def configure(method: str | Method, changes: Mapping[str, Any]) -> Method:
     """`method` with some settings changed or stages swapped.
 
-    Keys are dotted paths or nested tables. A stage is given as itself, by its name, or as
-    `"module:Class"` for one of your own; in a table, that goes under the key `stage`.
+    Args:
+        method: A name that `unhiss methods` lists, or a `Method`.
+        changes: Keys are dotted paths or nested tables. A stage is given as itself, by its name, or
+            as `"module:Class"` for one of your own; in a table, that goes under the key `stage`.
 
     >>> configure("classic", {"noise": "imcra", "floor.level_db": -15}).floor.level_db
     -15
@@ -38,7 +40,11 @@ def configure(method: str | Method, changes: Mapping[str, Any]) -> Method:
 
 
 def describe(settings: Settings) -> dict[str, Any]:
-    """Every setting as nested tables, from which `configure` makes the same method."""
+    """Every setting as nested tables, from which `configure` makes the same method.
+
+    Args:
+        settings: A `Method`, or one of its stages.
+    """
     kind = type(settings)
     names = [name for name, known in STAGES.items() if known is kind]
     stage = names[0] if names else f"{kind.__module__}:{kind.__qualname__}"

@@ -71,7 +71,7 @@ class StageEstimator:
 
 def heard(rows: NDArray[Any], muted: NDArray[np.bool_]) -> NDArray[Any]:
     """The rows of the frames that are not muted."""
-    return rows[~muted] if muted.any() else rows
+    return rows[~muted] if np.count_nonzero(muted) else rows
 
 
 def with_mutes(found: Floats, muted: NDArray[np.bool_], names: tuple[str, ...]) -> Floats:

@@ -35,13 +35,18 @@ def enhance_file(
 ) -> Enhanced:
     """Write `source`, audio or video, to `target` with the noise taken out, in bounded memory.
 
-    The options are those of `enhance`. `track` is the sound track to clean, counted from 1, or
-    "all". `target` appears whole or not at all, and replaces a file only with `overwrite`.
-    `progress` is given the seconds done and in all. The result has the `path` that was written,
-    `notes` on anything that could not be kept, and `warnings` of clipping and of lost speech.
+    The result has the `path` that was written, `notes` on anything that could not be kept, and
+    `warnings` of clipping and of lost speech. From a pipe to a file object it writes as it reads,
+    and so cannot look ahead; but `level` and `loudness` wait for the pipe's end. The other
+    arguments are those of `enhance`.
 
-    From a pipe to a file object it writes as it reads, and so cannot look ahead; but `level` and
-    `loudness` wait for the pipe's end. `raw` describes a source with no header.
+    Args:
+        source: A path, or a file opened in binary mode.
+        target: The same. A path appears whole or not at all, in the format of its extension.
+        track: The sound track to clean, counted from 1, or "all".
+        overwrite: Whether `target` may replace a file.
+        progress: Is called with the seconds done and, if they are known, in all.
+        raw: The rate, channels and sample format of a source with no header.
     """
     options = Options(
         method=find_method(method),

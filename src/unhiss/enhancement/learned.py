@@ -17,11 +17,21 @@ from unhiss.enhancement.muting import MuteDetector
 from unhiss.enhancement.tracking import tracking_steps
 from unhiss.errors import SettingError
 from unhiss.network.bands import FILTERED_BINS, band_of_each_bin
+from unhiss.network.design import ASSESSMENTS
 from unhiss.network.features import PRIOR, LevelFeatures, phase_features
 from unhiss.network.inputs import backward_inputs, live_inputs
-from unhiss.network.outputs import correct_logits, filter_corrections, set_snrs
+from unhiss.network.outputs import (
+    add_filter_gain,
+    assessments,
+    correct_logits,
+    filter_corrections,
+    set_snrs,
+)
 from unhiss.network.passes import Pass
 from unhiss.network.weights import Weights
+
+ASSESSMENT = "assessment"
+"""A finding beside those of `Frame`: a row that starts with the network's `ASSESSMENTS`."""
 
 _HOP_SECONDS = 0.016
 _TRACKED = ("power", "noise_power", "speech_presence", "prior_snr", "posterior_snr")
@@ -63,7 +73,8 @@ class NetworkEstimator:
         if not (is_half_overlap and math.isclose(frame.hop_seconds, _HOP_SECONDS, rel_tol=0.1)):
             raise SettingError("the network needs frames of 0.032 s with an overlap of 0.5")
         self._setup, self._weights, self.noise_power = setup, weights, frame.noise_power
-        self._names = ("gain", *setup.findings)
+        # The loop keeps a row for the assessment, which only the backward pass can fill.
+        self._names = ("gain", *("gain" if name == ASSESSMENT else name for name in setup.findings))
         steps = tracking_steps(method.noise, frame, initial_noise, setup.known_noise)
         self._tracker = FrameLoop(steps, frame, ["power"], _TRACKED)
         gain_steps = method.gain_steps(gain_frame, setup.least_gain)
@@ -110,7 +121,7 @@ class NetworkEstimator:
         low[0], low[1:-1] = self._last, heard(spectra[..., : low.shape[2]], muted)
         self._last = low[-2]
         levels, phases = self._levels.of(tracked), phase_features(low[1:], low[0])
-        x, head = self._live.run(live_inputs(levels, phases))
+        x, head, _ = self._live.run(live_inputs(levels, phases))
         logits = 2 * levels[..., PRIOR]
         correct_logits(head, levels, logits)
         return _Batch(spectra, muted, tracked, low, levels, phases, x, logits), head
@@ -124,21 +135,29 @@ class NetworkEstimator:
                 batch.low[-1], batch.phases[-1] = following.low[1], following.phases[0]
             following = batch
             inputs = backward_inputs(batch.x, batch.levels, batch.phases, batch.logits)
-            head, logits = backward.run(inputs)[1][::-1].copy(), batch.logits.copy()
+            _, head, whole = backward.run(inputs)
+            head, logits = head[::-1].copy(), batch.logits.copy()
             correct_logits(head, batch.levels, logits)
-            answers.append((logits, filter_corrections(head, batch.low)))
+            answers.append((logits, filter_corrections(head, batch.low), whole[::-1]))
         while self._held_frames > kept:
             batch = self._held.pop(0)
             self._held_frames -= len(batch.muted)
             yield self._estimate(batch, *answers.pop())
 
-    def _estimate(self, batch: _Batch, logits: Floats, corrections: Spectra) -> Estimate:
+    def _estimate(
+        self, batch: _Batch, logits: Floats, corrections: Spectra, whole: Floats | None = None
+    ) -> Estimate:
         set_snrs(logits, self._band_of_bin, batch.tracked)
         found = self._gain.run(batch.tracked)
         # What a cap on the attenuation lets through is not filtered, lest the filter cancel it.
         corrections *= found[:, :1, : corrections.shape[2]] - np.float32(self._setup.least_gain)
+        for row, name in enumerate(self._setup.findings, 1):
+            if name == "gain":
+                add_filter_gain(batch.low, corrections, found[:, row])
+            elif name == ASSESSMENT and whole is not None:
+                found[:, row, :ASSESSMENTS] = assessments(self._weights, whole)
         found = with_mutes(found, batch.muted, self._names)
         apply_gains(batch.spectra.view(np.float32), found)
-        frames = np.flatnonzero(~batch.muted) if batch.muted.any() else slice(None)
+        frames = np.flatnonzero(~batch.muted) if len(corrections) < len(found) else slice(None)
         batch.spectra[frames, :, : corrections.shape[2]] += corrections
         return Estimate(batch.spectra, found[:, 1:])

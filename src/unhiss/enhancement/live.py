@@ -15,8 +15,12 @@ class Enhancer:
     """Takes the noise out of a live stream, `latency` samples late (32 ms by default).
 
     It cannot look ahead, so it spares everything for the moment that it takes to learn the
-    noise. All compiling is done by the time the constructor returns. The arguments are those of
-    `enhance`. Use one for each stream, from one thread at a time.
+    noise. All compiling is done by the time the constructor returns. Use one for each stream, from
+    one thread at a time. The other arguments are those of `enhance`.
+
+    Args:
+        channels: Of each block.
+        noise: The noise alone: an array at the same rate, or a file.
 
     >>> enhancer = Enhancer(16_000)
     >>> enhancer.process(np.zeros(160)).shape, enhancer.latency

@@ -9,6 +9,7 @@ from numba import literal_unroll
 from numba.extending import is_jitted, overload
 from numpy.typing import NDArray
 
+from unhiss.dsp.binding import Bound
 from unhiss.dsp.fastmath import copy
 from unhiss.dsp.kernel import OPTIONS, kernel
 from unhiss.dsp.samples import Floats
@@ -16,7 +17,7 @@ from unhiss.errors import SettingError
 from unhiss.stages.base import LEAST_POWER, LEAST_SNR, MOST_SNR, PER_BIN, Frame, Step
 
 Indices = NDArray[np.int64]
-Loop = Callable[[tuple[Step, ...], Frame, Floats, Indices, Floats, Indices], None]
+Loop = Callable[[tuple[Step, ...], Frame, Indices, Indices, Floats, Floats], None]
 
 
 class FrameLoop:
@@ -25,27 +26,28 @@ class FrameLoop:
     def __init__(
         self, steps: Iterable[Step], frame: Frame, given: Iterable[str], kept: Iterable[str]
     ) -> None:
-        self._steps, self._frame = tuple(steps), frame
-        self._given, self._kept = (
+        steps = tuple(steps)
+        given_rows, self._kept = (
             np.array([PER_BIN.index(name) for name in names], np.int64) for names in (given, kept)
         )
-        kinds = tuple(type(state) for state in self._steps)
-        self._loop = _compiled(kinds) if all(is_jitted(kind.step) for kind in kinds) else _run
+        kinds = tuple(type(state) for state in steps)
+        loop = _compiled(kinds) if all(is_jitted(kind.step) for kind in kinds) else _run
+        self._loop = Bound(loop, steps, frame, given_rows, self._kept)
 
     def run(self, inputs: Floats) -> Floats:
         """From the `given` arrays to the `kept` ones, each `(frames, arrays, bins)`."""
         outputs = np.empty((len(inputs), len(self._kept), inputs.shape[2]), np.float32)
-        self._loop(self._steps, self._frame, inputs, self._given, outputs, self._kept)
+        self._loop(inputs, outputs)
         return outputs
 
 
 def _run(
     steps: tuple[Step, ...],
     frame: Frame,
-    inputs: Floats,
     given: Indices,
-    outputs: Floats,
     kept: Indices,
+    inputs: Floats,
+    outputs: Floats,
 ) -> None:
     for t in range(len(inputs)):
         for i in range(len(given)):

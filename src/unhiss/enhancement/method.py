@@ -25,8 +25,15 @@ from unhiss.stages.settings import Range, Settings
 class Method(Settings):
     """STFT → noise tracker → prior SNR → gain → floor → inverse STFT.
 
-    `masking` runs only if a stage uses it. The published gains pass 1 in bins that happen to be
-    weak; `max_gain` caps them. `max_posterior_snr` caps γ, as a power ratio.
+    Args:
+        frames: The STFT's length, overlap and window.
+        noise: The stage that follows the noise's power.
+        prior: The stage that estimates the prior SNR.
+        gain: The stage that turns the SNRs into a gain.
+        floor: The stage that raises a gain that is too low.
+        masking: The masking threshold's model. It runs only if a stage uses it.
+        max_gain: An amplitude ratio. The published gains pass 1 in bins that happen to be weak.
+        max_posterior_snr: The cap on γ, as a power ratio.
     """
 
     frames: Frames = Frames()

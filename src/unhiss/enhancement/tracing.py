@@ -38,7 +38,11 @@ def trace(
     """Run `enhance`, and keep the arrays of `Frame` that `keep` names, as they were in each frame.
 
     Stages skip silent and muted frames, where the gain is 1 and all else 0. Over several channels,
-    powers are added up and the other arrays are averaged.
+    powers are added up and the other arrays are averaged. The network's `gain` includes what its
+    filter does to the level. The other arguments are those of `enhance`.
+
+    Args:
+        keep: Names of the arrays of `Frame`.
 
     >>> trace(np.random.default_rng(0).normal(size=16_000), 16_000).prior_snr.shape
     (64, 257)

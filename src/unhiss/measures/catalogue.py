@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from unhiss.errors import SettingError, import_extra, unknown_name
 
-_MODULE_OF_EXTRA = {"score": "pystoi", "pesq": "pesq"}
+_MODULE_OF_EXTRA = {"score": "pystoi", "pesq": "pesq", "dnsmos": "speechmos"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,9 @@ MEASURES: Mapping[str, Measure] = {
     "csig": Measure("CSIG", extra="pesq"),
     "cbak": Measure("CBAK", extra="pesq"),
     "covl": Measure("COVL", extra="pesq"),
+    "dnsmos": Measure("DNSMOS, overall", extra="dnsmos", by_default=False),
+    "dnsmos_sig": Measure("DNSMOS, speech", extra="dnsmos", by_default=False),
+    "dnsmos_bak": Measure("DNSMOS, background", extra="dnsmos", by_default=False),
 }
 
 

@@ -61,6 +61,6 @@ def frame_blocks(clean: Signal, processed: Signal, rate: int, window: Doubles) -
             return
         samples = sliding_window_view(np.stack(pair) + EPSILON, width, axis=1)
         samples = samples[:, : count * hop : hop] * window
-        sounding = (np.vecdot(samples, samples) > silence).any(axis=0)
-        if sounding.any():
-            yield Frames(samples if sounding.all() else samples[:, sounding], rate)
+        is_heard = (np.vecdot(samples, samples) > silence).any(axis=0)
+        if is_heard.any():
+            yield Frames(samples if is_heard.all() else samples[:, is_heard], rate)

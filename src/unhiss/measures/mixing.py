@@ -14,10 +14,13 @@ from unhiss.measures.signals import Signal, as_signal, energy, is_silent, match_
 def mix(speech: ArrayLike, noise: ArrayLike, snr_db: float) -> Signal:
     """`speech` plus `noise`, scaled so that their whole-signal energies are `snr_db` apart.
 
-    The speech keeps its level, and the result has its shape. The noise, at the same rate, is
-    looped or cut to length; mono noise goes into every channel. The result is float64 for float64
-    speech and otherwise float32, with full scale at ±1. It is never clipped, as that would change
-    the SNR, so it may pass full scale.
+    The result has the speech's shape and level. It is float64 for float64 speech and otherwise
+    float32, with full scale at ±1. It is never clipped, as that would change the SNR.
+
+    Args:
+        speech: `(samples,)` or `(samples, channels)`, float or integer PCM.
+        noise: At the same rate. It is looped or cut to length, and mono goes into every channel.
+        snr_db: In decibels.
     """
     check_snr(snr_db)
     clean, layout = as_signal(speech, "the speech")

@@ -13,6 +13,7 @@ from unhiss.measures import pesq
 from unhiss.measures.bss_eval import sdr
 from unhiss.measures.catalogue import choose_measures
 from unhiss.measures.delay import remove_delay, warn_of_lengths
+from unhiss.measures.dnsmos import DnsmosMeter
 from unhiss.measures.ratios import si_sdr, snr
 from unhiss.measures.segmental import SEGMENTAL, segmental_scores, snr_loss
 from unhiss.measures.signals import Signal, as_signal, is_silent, match_channels
@@ -21,6 +22,7 @@ from unhiss.measures.stoi import stoi_scores
 MIN_RATE = 8000  # the critical bands reach 4 kHz
 MIN_SECONDS = 0.25
 _LAST_FRAME_SECONDS = 0.05
+_DNSMOS_KEYS = ("dnsmos_sig", "dnsmos_bak", "dnsmos")
 
 
 def score(
@@ -34,11 +36,17 @@ def score(
 ) -> dict[str, float]:
     """How close `processed` is to `clean`, both at `rate` hertz, by each of `measures`.
 
-    `measures` are keys of `MEASURES`; `None` means all that are installed, except
-    `segsnr_unclamped`. With `align`, a constant delay of up to 1.25 s either way is removed,
-    with a `DelayWarning`. The longer signal is cut. Channels are scored apart and averaged,
-    except that `snr` pools their energy. `snr_loss_limit_db` is the error in a band that
-    counts as total loss (Ma & Loizou 2011). Every value is finite.
+    The longer signal is cut. Channels are scored apart and averaged, except that `snr` pools their
+    energy. Every value is finite.
+
+    Args:
+        clean: The reference: `(samples,)` or `(samples, channels)`, float or integer PCM.
+        processed: The signal to judge, likewise.
+        rate: In hertz, from 8,000 up.
+        measures: Keys of `MEASURES`. By default, all that are installed, except `segsnr_unclamped`
+            and DNSMOS.
+        align: Remove a constant delay of up to 1.25 s either way, with a `DelayWarning`.
+        snr_loss_limit_db: The error in a band, in dB, that counts as total loss (Ma & Loizou 2011).
 
     >>> import numpy as np
     >>> tone = np.sin(np.arange(8000))
@@ -101,6 +109,10 @@ def _score_channel(
         scores["sdr"] = sdr(clean, processed)
     if "snr_loss" in keys:
         scores["snr_loss"] = snr_loss(clean, processed, rate, snr_loss_limit_db)
+    if not keys.isdisjoint(_DNSMOS_KEYS):
+        meter = DnsmosMeter(rate)
+        meter.add(processed[:, None])
+        scores |= zip(_DNSMOS_KEYS, meter.finish(), strict=True)
     if composite:
         parts = scores
         if resampled:  # the regression holds only at PESQ's rates

@@ -6,7 +6,7 @@ import numpy as np
 
 from unhiss.dsp.fastmath import clip, copy, exp, log
 from unhiss.dsp.kernel import f32, kernel
-from unhiss.dsp.layers import Linear, apply_dense, dense_layer
+from unhiss.dsp.layers import Linear, Shorts, apply_dense, dense_layer
 from unhiss.dsp.samples import Floats
 from unhiss.network.bands import FILTERED_BINS, GROUP
 from unhiss.network.design import BACKWARD_FEATURES, LIVE_INPUTS, MARGIN, WINDOW
@@ -34,7 +34,8 @@ def backward_inputs(x: Floats, levels: Floats, phases: Floats, logits: Floats) -
     inputs = np.zeros((*x.shape[:2], x.shape[2] + GROUP * BACKWARD_FEATURES), np.float32)
     score, comb = _pitch_layers()
     harmonics = np.empty((len(x), len(comb.bias)), np.float32)
-    _harmonics(score, comb, levels, logits, np.empty(len(score.bias), np.float32), harmonics)
+    pitches, scratch = np.empty_like(score.bias), np.empty(len(score.bias), np.int16)
+    _harmonics(score, comb, levels, logits, pitches, scratch, harmonics)
     _backward_inputs(x, levels, phases, logits, harmonics, inputs)
     return inputs
 
@@ -58,7 +59,13 @@ def _live_inputs(levels: Floats, phases: Floats, inputs: Floats) -> None:
 
 @kernel
 def _harmonics(
-    score: Linear, comb: Linear, levels: Floats, logits: Floats, pitches: Floats, harmonics: Floats
+    score: Linear,
+    comb: Linear,
+    levels: Floats,
+    logits: Floats,
+    pitches: Floats,
+    scratch: Shorts,
+    harmonics: Floats,
 ) -> None:
     """Where the harmonics lie, by the pitches that fit what the live pass kept."""
     for t in range(len(levels)):
@@ -66,14 +73,14 @@ def _harmonics(
         for k in range(FILTERED_BINS):
             root[k] = exp(levels[t, k, SHAPE] - 0.5 * log(1.0 + exp(-logits[t, k])))
             energy += root[k] * root[k]
-        apply_dense(score, root, pitches)
+        apply_dense(score, root, pitches, scratch)
         sharpness, total = _SHARPNESS / np.sqrt(energy), 0.0
         for p in range(len(pitches)):
             pitches[p] = exp(sharpness * pitches[p])
             total += pitches[p]
         for p in range(len(pitches)):
             pitches[p] /= total
-        apply_dense(comb, pitches, harmonics[t])
+        apply_dense(comb, pitches, harmonics[t], scratch)
 
 
 @kernel

@@ -13,6 +13,7 @@ from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra
 from unhiss.network.bands import GROUP
 from unhiss.network.features import POSTERIOR
+from unhiss.network.weights import Weights
 
 _LEAST_SNR = f32(1e-8)
 
@@ -79,3 +80,21 @@ def _filter(head: Floats, low: Spectra, corrections: Spectra) -> None:
 @inline
 def _tap(taps: Floats, number: int) -> complex:
     return complex(taps[2 * GROUP * number], taps[2 * GROUP * number + GROUP])
+
+
+@kernel
+def add_filter_gain(low: Spectra, corrections: Spectra, gains: Floats) -> None:
+    """Turn `gains` into the real ones that come nearest to what they and the filter do together."""
+    for t in range(len(corrections)):
+        for k in range(corrections.shape[2]):
+            added, power = 0.0, 1e-30
+            for channel in range(low.shape[1]):
+                x, correction = low[t + 1, channel, k], corrections[t, channel, k]
+                added += correction.real * x.real + correction.imag * x.imag
+                power += x.real * x.real + x.imag * x.imag
+            gains[t, k] = clip(gains[t, k] + added / power, 0.0, 1.0)
+
+
+def assessments(weights: Weights, whole: Floats) -> Floats:
+    """From the backward pass's channels of the whole spectrum."""
+    return whole @ weights.arrays["assessment.weight"].T + weights.arrays["assessment.bias"]

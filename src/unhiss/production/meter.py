@@ -23,27 +23,37 @@ def cell_size(rate: int) -> int:
     return round(rate / CELLS_PER_SECOND)
 
 
+class Meter:
+    """FFmpeg's `ebur128` tells only of 400 ms at a time, which is too coarse to plan a gain by."""
+
+    def __init__(self, rate: int, weights: Sequence[float]) -> None:
+        self._cell, self._sections = cell_size(rate), k_weighting(rate)
+        self._weights, self._state = np.array(weights, float), np.zeros((len(weights), 4))
+        self._waiting, self._cells = SampleQueue(len(weights)), array("f")
+
+    def add(self, block: Floats) -> None:
+        self._waiting.add(block)
+        self._take(len(self._waiting) // self._cell * self._cell)
+
+    def finish(self) -> tuple[Floats, Floats]:
+        """The weighted power and the peak of each cell."""
+        self._take(len(self._waiting))
+        cells = np.frombuffer(self._cells, np.float32)
+        return cells[::2], cells[1::2]
+
+    def _take(self, count: int) -> None:
+        cells = np.zeros((-(-count // self._cell), 2), np.float32)
+        samples = np.require(self._waiting.take(count), requirements=["C", "W"])
+        _measure(samples, self._cell, self._sections, self._weights, self._state, cells)
+        self._state[np.abs(self._state) < 1e-100] = 0  # subnormal numbers are slow
+        self._cells.frombytes(cells.tobytes())
+
+
 def measure(blocks: Iterable[Floats], rate: int, weights: Sequence[float]) -> tuple[Floats, Floats]:
-    """The weighted power and the peak of each cell.
-
-    FFmpeg's `ebur128` tells only of 400 ms at a time, which is too coarse to plan a gain by.
-    """
-    cell, sections, state = cell_size(rate), k_weighting(rate), np.zeros((len(weights), 4))
-    waiting, measured = SampleQueue(len(weights)), array("f")
-
-    def take(count: int) -> None:
-        cells = np.zeros((-(-count // cell), 2), np.float32)
-        samples = np.require(waiting.take(count), requirements=["C", "W"])
-        _measure(samples, cell, sections, np.array(weights, float), state, cells)
-        state[np.abs(state) < 1e-100] = 0  # subnormal numbers are slow
-        measured.frombytes(cells.tobytes())
-
+    meter = Meter(rate, weights)
     for block in blocks:
-        waiting.add(block)
-        take(len(waiting) // cell * cell)
-    take(len(waiting))
-    cells = np.frombuffer(measured, np.float32)
-    return cells[::2], cells[1::2]
+        meter.add(block)
+    return meter.finish()
 
 
 def k_weighting(rate: int) -> Doubles:

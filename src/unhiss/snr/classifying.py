@@ -10,7 +10,7 @@ from unhiss.snr.features import RATE, frame_power
 _PAUSES = 0.25  # the quantile of the treble's power that is taken for its noise
 
 
-class ClassifierTally:
+class ClassifierEstimator:
     """Scores the band up to 4 kHz, then adds what lies above it to the speech and the noise."""
 
     def __init__(self, classifier: SnrClassifier, rate: int) -> None:

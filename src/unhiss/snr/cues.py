@@ -41,7 +41,10 @@ class Evidence(NamedTuple):
         frame, and so noise.
         """
         too_slow = max((1 - _VOICE_IN_MEANS) * energy - self.total, 0)
-        energies = np.array(self[1:4]), np.array(self[4:10]) + too_slow
+        kept = [self.speech_1, self.speech_2, self.speech_4]
+        removed = [self.noise_1, self.noise_2, self.noise_4]
+        steady = [self.between_speech, self.quietest, self.quiet]
+        energies = np.array(kept), np.array(removed + steady) + too_slow
         speech, noise = (np.log10(part / energy + _LEAST_SHARE) for part in energies)
         raw = (speech[:2] - noise[:2]).mean()
         rumbles = np.array(

@@ -5,8 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from unhiss.dsp.samples import Doubles, Floats
+from unhiss.errors import AudioError
 
 LEAST_DB, MOST_DB = -40.0, 100.0
+
+
+class TooLittleSoundError(AudioError):
+    """The recording is silent, or too short, to have an SNR."""
 
 
 class Timeline(NamedTuple):
@@ -28,7 +33,7 @@ class SnrEstimate:
 
     The levels are mean squares over the time that is not digital silence, so they differ by `db`.
     `speech_share` is of the recording's `seconds`, and `clipped_share` of its samples.
-    Only the method `auto` gives `speech_share` and `timeline`.
+    Only the method `auto` gives `speech_share`, `timeline` and the stretches of `speech`.
     """
 
     db: float
@@ -40,6 +45,7 @@ class SnrEstimate:
     clipped_share: float
     seconds: float
     timeline: Timeline | None = field(repr=False, compare=False)
+    speech: list[tuple[float, float]] | None = field(default=None, repr=False, compare=False)
 
 
 class Reading(NamedTuple):
@@ -48,12 +54,12 @@ class Reading(NamedTuple):
     db: float
     low: float
     high: float
-    speech_seconds: float | None = None
+    spoken: Doubles | None = None  # the time of each frame with speech
     timeline: Timeline | None = None  # each level relative to its own mean
 
 
 @runtime_checkable
-class Tally(Protocol):
+class SnrEstimator(Protocol):
     """A method at work on one recording."""
 
     def add(self, chunk: Floats) -> None:

@@ -14,7 +14,7 @@ from unhiss.errors import AudioError, SettingError
 from unhiss.snr.classifier import MODELS, MOST_MODELS, MOST_SIZE, Decision, Kind, SnrClassifier
 from unhiss.snr.features import RATE, LpFeatures, frame_power
 from unhiss.snr.margins import Margins
-from unhiss.snr.sounding import without_silence
+from unhiss.snr.silence import without_silence
 from unhiss.stages.settings import Range, Settings
 
 CLIP_SECONDS = 3.5

@@ -28,5 +28,7 @@ class Margins(NamedTuple):
         return cls(centres, np.maximum(-low, 0), np.maximum(high, 0))
 
     def around(self, db: float) -> tuple[float, float]:
-        below, above = (float(np.interp(db, self.readings, side)) for side in self[1:])
+        below, above = (
+            float(np.interp(db, self.readings, side)) for side in (self.below, self.above)
+        )
         return db - abs(below), db + abs(above)

@@ -8,26 +8,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.audio import Track
-from unhiss.dsp.samples import Floats, as_samples, check_channels, check_rate
+from unhiss.dsp.samples import Doubles, Floats, as_samples, check_channels, check_rate
 from unhiss.errors import AudioError, FileError, unknown_name
 from unhiss.paths import PathLike
-from unhiss.snr.apportioning import EnhancerTally
+from unhiss.production.clipping import clipped_places
+from unhiss.snr.activity import stretches
 from unhiss.snr.calibration import shipped_calibration
 from unhiss.snr.classifier import SnrClassifier, shipped
-from unhiss.snr.classifying import ClassifierTally
-from unhiss.snr.clipping import ClipCounter
+from unhiss.snr.classifying import ClassifierEstimator
+from unhiss.snr.enhancer import EnhancerEstimator
 from unhiss.snr.estimate import (
     LEAST_DB,
     MOST_DB,
     SnrEstimate,
-    Tally,
+    SnrEstimator,
     Timeline,
+    TooLittleSoundError,
     decibels,
     speech_part,
 )
 from unhiss.snr.margins import Margins
-from unhiss.snr.sounding import SilenceRemover
-from unhiss.snr.wada import WadaTally
+from unhiss.snr.silence import SilenceRemover
+from unhiss.snr.wada import WadaEstimator
 
 METHODS = {
     "auto": "What the enhancer keeps against what it removes, calibrated",
@@ -47,15 +49,14 @@ class SnrMeter:
     """
 
     def __init__(
-        self, rate: int, channels: int = 1, *, method: str | SnrClassifier | Tally = "auto"
+        self, rate: int, channels: int = 1, *, method: str | SnrClassifier | SnrEstimator = "auto"
     ) -> None:
         self.rate, self.channels = check_rate(rate), check_channels(channels)
-        self._tally = _start(method, self.rate, self.channels)
+        self._estimator = _start(method, self.rate, self.channels)
         self._silence = SilenceRemover(self.rate, self.channels)
-        self._clips = ClipCounter(self.channels)
         self._chunk = _CHUNK_SECONDS * self.rate
         self._held: list[Floats] = []
-        self._given = self._waiting = self._heard = 0  # samples
+        self._given = self._waiting = self._heard = self._clipped = 0  # samples
         self._offset, self._energy = np.zeros((self.channels, 1)), 0.0
         self._is_finished = False
 
@@ -80,7 +81,7 @@ class SnrMeter:
         self._check_length(self._heard + rest.shape[1])
         self._is_finished = True
         self._hear(rest)
-        reading, clipped = self._tally.reading(), self._clips.share()
+        reading, clipped = self._estimator.reading(), self._clipped / (self._heard * self.channels)
         # Clipping takes more from the speech than from the noise, and adds noise of its own.
         doubt = _CLIPPING_DB * math.sqrt(clipped)
         bounds = reading.db, reading.low - doubt, reading.high + doubt
@@ -88,32 +89,39 @@ class SnrMeter:
         power = self._energy / (self._heard * self.channels)
         speech, noise = (decibels(power * speech_part(sign * db)) for sign in (1, -1))
         if (timeline := reading.timeline) is not None:
-            times = self._silence.original_places(timeline.seconds * self.rate) / self.rate
+            times = self._original_times(timeline.seconds)
             timeline = Timeline(times, timeline.speech_dbfs + speech, timeline.noise_dbfs + noise)
-        seconds, spoken = self._given / self.rate, reading.speech_seconds
-        share = None if spoken is None else min(spoken / seconds, 1.0)
-        return SnrEstimate(db, low, high, speech, noise, share, clipped, seconds, timeline)
+        seconds, spoken, share = self._given / self.rate, None, None
+        if reading.spoken is not None:
+            spoken = stretches(self._original_times(reading.spoken), seconds)
+            share = sum(stop - start for start, stop in spoken) / seconds
+        return SnrEstimate(db, low, high, speech, noise, share, clipped, seconds, timeline, spoken)
+
+    def _original_times(self, seconds: Doubles) -> Doubles:
+        return self._silence.original_places(seconds * self.rate) / self.rate
 
     def _hear(self, chunk: Floats) -> None:
-        self._clips.add(chunk)
+        self._clipped += sum(len(clipped_places(samples)) for samples in chunk)
         self._heard += chunk.shape[1]
         mean = chunk.mean(axis=1, keepdims=True)
         self._offset += (mean - self._offset) * (chunk.shape[1] / self._heard)
         centred = chunk - self._offset.astype(np.float32)
         self._energy += float(np.vdot(centred, centred))
-        self._tally.add(centred)
+        self._estimator.add(centred)
 
     def _check_open(self) -> None:
         if self._is_finished:
             raise AudioError("this meter has finished; start a new one for more audio")
 
-    def _check_length(self, sounding: int) -> None:
+    def _check_length(self, heard: int) -> None:
         need = f"an SNR needs at least {LEAST_SECONDS} s of sound"
         if self._given < LEAST_SECONDS * self.rate:
-            raise AudioError(f"the audio is too short, at {self._given / self.rate:.3g} s; {need}")
-        if sounding < LEAST_SECONDS * self.rate:
-            apart = f" apart from {sounding / self.rate:.3g} s" if sounding else ""
-            raise AudioError(f"the audio is silent{apart}; {need}")
+            raise TooLittleSoundError(
+                f"the audio is too short, at {self._given / self.rate:.3g} s; {need}"
+            )
+        if heard < LEAST_SECONDS * self.rate:
+            apart = f" apart from {heard / self.rate:.3g} s" if heard else ""
+            raise TooLittleSoundError(f"the audio is silent{apart}; {need}")
 
 
 def estimate_snr(
@@ -121,8 +129,13 @@ def estimate_snr(
 ) -> SnrEstimate:
     """Speech energy over noise energy in `audio`, with a 90 % interval and no clean reference.
 
-    `method` is `auto`, `vq`, `gmm`, `wada` or a classifier of your own. Digital silence, a DC
-    offset and the level make no difference. Under half a second of sound is an error.
+    Digital silence, a DC offset and the level make no difference. Under half a second of sound is
+    an error.
+
+    Args:
+        audio: `(samples,)`, `(samples, channels)` or `(channels, samples)`, float or integer PCM.
+        rate: In hertz.
+        method: `auto`, `vq`, `gmm`, `wada` or a classifier of your own.
 
     >>> hiss = np.random.default_rng(0).normal(0, 0.1, 32_000)
     >>> estimate_snr(hiss, 16_000).db < -10
@@ -167,12 +180,12 @@ def check_method(method: object) -> None:
         raise unknown_name("method", method, METHODS)
 
 
-def _start(method: str | SnrClassifier | Tally, rate: int, channels: int) -> Tally:
-    if isinstance(method, Tally):
+def _start(method: str | SnrClassifier | SnrEstimator, rate: int, channels: int) -> SnrEstimator:
+    if isinstance(method, SnrEstimator):
         return method
     check_method(method)
     if method == "auto":
-        return EnhancerTally(rate, channels, shipped_calibration().correct)
+        return EnhancerEstimator(rate, channels, shipped_calibration().correct)
     if method == "wada":
-        return WadaTally(channels, Margins(*shipped_calibration().wada_margins))
-    return ClassifierTally(shipped(method) if isinstance(method, str) else method, rate)
+        return WadaEstimator(channels, Margins(*shipped_calibration().wada_margins))
+    return ClassifierEstimator(shipped(method) if isinstance(method, str) else method, rate)

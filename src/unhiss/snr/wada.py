@@ -15,7 +15,7 @@ _FLOOR = 1e-10  # of the peak
 _FAR = 12.0  # an amplitude that unit noise no longer carries across zero
 
 
-class WadaTally:
+class WadaEstimator:
     """Reads Λ = ln E|z| − E ln|z| for each channel, and pools the energies that it implies."""
 
     def __init__(self, channels: int, margins: Margins) -> None:

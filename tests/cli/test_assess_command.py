@@ -1,0 +1,93 @@
+import csv
+import io
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from signals import RATE, speech, white
+
+from unhiss import mix, write
+
+CLEAN = speech(4)
+NOISY = mix(CLEAN, white(len(CLEAN)), 5)
+
+
+@pytest.fixture(autouse=True)
+def found(unhiss):
+    Path("found").mkdir()
+    write("found/call.wav", np.stack([CLEAN, NOISY], axis=1), RATE)
+    write("found/long.flac", np.concatenate([NOISY, CLEAN]), RATE)
+
+
+def rows_of(result):
+    return [json.loads(line) for line in result.out.splitlines()]
+
+
+def manifest(name, *lines):
+    text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    Path(name).write_text(text, "utf-8")
+    return name
+
+
+def test_the_table_ends_each_channel_with_its_fault(unhiss):
+    result = unhiss("assess", "found/call.wav")
+    assert (result.status, result.err) == (0, "")
+    assert [line.split()[-1] for line in result.out.splitlines()] == ["fault", "none", "noise"]
+
+
+def test_a_pipe_reads_as_the_file_does(unhiss, monkeypatch):
+    piped = io.BytesIO(Path("found/call.wav").read_bytes())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
+    rows = rows_of(unhiss("assess", "-", "found/call.wav", "--json"))
+    assert [row.pop("audio_filepath") for row in rows] == ["-"] * 2 + ["found/call.wav"] * 2
+    assert rows[:2] == rows[2:]
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_manifest_keeps_its_keys_and_order_and_survives_bad_lines(unhiss, jobs):
+    listed = manifest(
+        "found/list.jsonl",
+        {"audio_filepath": "long.flac", "offset": 4, "duration": 3, "text": "=héllo", "n": [1]},
+        '{"audio_filepath": "cut short',
+        {"audio_filepath": "gone.wav", "text": "kept"},
+        {"audio_filepath": "found/call.wav", "channel": "news"},
+        {"audio_filepath": "long.flac", "offset": 99},
+        {"audio_filepath": "long.flac", "duration": "4 s"},
+        {"text": "no file"},
+        {"audio_filepath": "long.flac", "duration": "4"},
+    )
+    result = unhiss("assess", "--list", listed, "--json", "--csv", "rows.csv", "--jobs", jobs)
+    rows = rows_of(result)
+    assert result.status == 1 and "3 assessed, 5 failed" in result.err
+    faults = ["none", None, None, "none", "noise", None, None, None, "noise"]
+    assert [row.get("fault") for row in rows] == faults
+    assert [fault is None for fault in faults] == ["error" in row for row in rows]
+    passed = {"audio_filepath": "found/long.flac", "offset": 4, "duration": 3, "text": "=héllo"}
+    assert passed.items() <= rows[0].items() and rows[0]["speech"][-1][1] <= 3
+    assert "line 2" in rows[1]["error"] and rows[2]["text"] == "kept"
+    assert (rows[4]["input_channel"], rows[4]["channel"], rows[4]["duration"]) == ("news", 2, 4)
+    with Path("rows.csv").open(encoding="utf-8", newline="") as file:
+        first, *others = csv.DictReader(file)
+    assert (first["text"], first["n"], len(others)) == ("'=héllo", "[1]", 8)
+    assert json.loads(first["speech"]) == rows[0]["speech"]
+
+
+def test_the_output_is_a_manifest_again(unhiss):
+    first = unhiss("assess", "found", "--json")
+    assert unhiss("assess", "--list", manifest("all.jsonl", first.out), "--json").out == first.out
+    assert unhiss("enhance", "--list", "all.jsonl", "-o", "clean", "--jobs", "1").status == 0
+    assert sorted(path.name for path in Path("clean").glob("[!.]*")) == ["call.wav", "long.flac"]
+
+
+@pytest.mark.parametrize(
+    "command, text, cause",
+    [
+        ("assess", json.dumps({"audio_filepath": "a.wav"}, indent=2), "jq -c"),
+        ("enhance", '{"path": "found/call.wav"}', "line 1: names no file"),
+    ],
+)
+def test_a_list_of_no_use_is_named(unhiss, command, text, cause):
+    result = unhiss(command, "--list", manifest("bad.jsonl", text))
+    assert result.status == 1 and cause in result.err and len(result.err.splitlines()) == 1
