@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from docs import build_api
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODULES = [
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
     for path in sorted((ROOT / "src").rglob("*.py"))
@@ -34,6 +36,10 @@ def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
 def test_the_examples_in_docstrings_hold(name):
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert (failed, attempted > 0) == (0, True)
+
+
+def test_the_api_reference_is_up_to_date():
+    assert build_api.PAGE.read_text("utf-8") == build_api.page(), "run python docs/build_api.py"
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
