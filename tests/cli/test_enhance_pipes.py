@@ -112,3 +112,8 @@ def test_output_flows_as_input_arrives_and_a_closed_pipe_ends_it_quietly():
         process.stdin.write(NOISY[RATE:].tobytes())
         assert (process.wait(120), process.stderr.read()) == (0, b"")
     assert_samples(received[44:], expected[: (len(received) - 44) // 2])
+
+
+def test_a_stream_needs_no_temporary_folder(pipe, monkeypatch):
+    monkeypatch.setattr("tempfile.gettempdir", None)  # it fails under a read-only root
+    assert pipe(bytes(3200), "-", "--rate", "16000", "--channels", "1").status == 0

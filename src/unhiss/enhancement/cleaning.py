@@ -69,15 +69,17 @@ class Cleaning:
         before_naming: Callable[[Path], object] | None = None,
     ) -> Enhanced:
         path = Path(target) if isinstance(target, str | os.PathLike) else None
-        # A system's temporary folder may be small, or held in memory.
-        folder = path.parent if path else Path(tempfile.gettempdir())
         tracks, is_pipe = each_track(self.track), _is_pipe(self.source)
         is_twice = self.options.sets_level or (self.options.declip and not is_pipe)
+
+        def folder() -> Path:
+            """A system's temporary folder may be small, held in memory, or missing."""
+            return path.parent if path else Path(tempfile.gettempdir())
 
         def start(rate: int, channels: int) -> Processor:
             if not is_twice:
                 return self._first_pass(rate, channels, next(tracks), is_pipe and not path)
-            spool = cleanup.enter_context(closing(Spool(channels, folder)))
+            spool = cleanup.enter_context(closing(Spool(channels, folder())))
             shown = progress if not self._audits else None
             return Chain(spool, self._mastering(next(tracks), spool, path, shown))
 
@@ -89,7 +91,7 @@ class Cleaning:
             if is_twice and is_pipe:
                 if path:  # now, and not once the pipe is spent
                     check_replaceable(path, overwrite)
-                self.source = cleanup.enter_context(_copy_of(self.source, folder))
+                self.source = cleanup.enter_context(_copy_of(self.source, folder()))
             if is_twice and not isinstance(self.source, str | os.PathLike):
                 self._start = self.source.tell()
             written = audio.rewrite(
