@@ -4,8 +4,8 @@ from production.sounds import hum, in_blocks
 from signals import RATE, si_sdr, speech, white
 
 from unhiss import UnhissError, enhance
+from unhiss.dsp.clipping import clipped_places
 from unhiss.dsp.processors import run_whole
-from unhiss.production.clipping import clipped_places
 from unhiss.production.declipping import declipper
 
 

@@ -160,6 +160,39 @@ class Segmented:
         return rows[: len(rows) - fade]
 
 
+class Gathered:
+    """For a piece of `Segmented`: holds it all, then gives `work` of it: `outputs` channels."""
+
+    latency = 0  # `Segmented` counts it
+
+    def __init__(self, work: Callable[[Floats], Floats], outputs: int) -> None:
+        self._work, self._nothing = work, np.zeros((0, outputs), np.float32)
+        self._held: list[Floats] = []
+
+    def process(self, block: Floats) -> Floats:
+        self._held.append(block)
+        return self._nothing
+
+    def flush(self) -> Floats:
+        samples = np.concatenate(self._held)
+        self._held.clear()
+        return self._work(samples)
+
+
+def in_pieces(
+    repair: Callable[[Floats], None], seconds: Sequence[float], rate: int, channels: int, jobs: int
+) -> Processor:
+    """Has `repair` change each channel of each piece in place. `seconds` are those of `Cuts`."""
+
+    def work(samples: Floats) -> Floats:
+        for channel in samples.T:
+            repair(channel)
+        return samples
+
+    cuts = Cuts(*(round(each * rate) for each in seconds))
+    return Segmented(lambda: Gathered(work, channels), cuts, channels, jobs)
+
+
 def run_whole(processor: Processor, samples: Floats) -> Floats:
     """All of `samples` through a new processor."""
     starts = range(0, len(samples), _BLOCK_SAMPLES)

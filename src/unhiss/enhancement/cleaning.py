@@ -13,18 +13,20 @@ from typing import TYPE_CHECKING, BinaryIO
 from unhiss import audio
 from unhiss.audio.formats import each_track
 from unhiss.audio.streams import Progress, filtered, reported
+from unhiss.dsp.pairing import Paired
 from unhiss.dsp.processors import Chain, Processor
 from unhiss.dsp.samples import Floats
 from unhiss.enhancement.options import Options
 from unhiss.paths import PathLike, can_seek, check_replaceable, os_errors
 from unhiss.production.audit import Audit, Audited
 from unhiss.production.meter import channel_weights
-from unhiss.production.plumbing import Paired, Watcher
 from unhiss.production.spool import Spool
 
 if TYPE_CHECKING:
     from unhiss.audio import Reader
 
+Watcher = Callable[[Floats, Floats], object]
+"""Is shown the same stretch of sound, before and after."""
 Watch = Callable[[int, int], Watcher]
 """Is given a track's rate and channels."""
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from unhiss.dsp.clipping import clipped_places
 from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Doubles, Floats
-from unhiss.production.clipping import clipped_places
 from unhiss.production.keeping import Stretches, slices
 from unhiss.production.times import spans
 

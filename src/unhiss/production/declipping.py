@@ -9,10 +9,9 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from unhiss.dsp.processors import Processor
+from unhiss.dsp.clipping import clipped_places
+from unhiss.dsp.processors import Processor, in_pieces
 from unhiss.dsp.samples import Floats
-from unhiss.production.clipping import clipped_places
-from unhiss.production.plumbing import in_pieces
 
 _CUTS = (8, 0.25, 0.25, 0.01)
 _HOP_SECONDS = 0.032

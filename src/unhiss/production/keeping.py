@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from unhiss.dsp.pairing import Paired
 from unhiss.dsp.processors import Chain, Processor, Untouched
 from unhiss.dsp.samples import Floats
 from unhiss.errors import SettingError
-from unhiss.production.plumbing import Paired
 
 Stretches = tuple[tuple[float, float], ...]
 """`(start, stop)` in seconds."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from unhiss.dsp.kernel import kernel
+from unhiss.dsp.pairing import SampleQueue
 from unhiss.dsp.samples import Doubles, Floats
-from unhiss.production.plumbing import SampleQueue
 
 CELLS_PER_SECOND = 40
 

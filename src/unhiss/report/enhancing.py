@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from unhiss.enhancement.cleaning import Cleaning
-from unhiss.production.plumbing import Watcher
+from unhiss.enhancement.cleaning import Cleaning, Watcher
 from unhiss.report.page import Report
 from unhiss.report.survey import MAX_PASSAGES, Survey
 

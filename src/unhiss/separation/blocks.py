@@ -1,28 +1,10 @@
 """Pieces of a stream of `(samples, channels)`, in bounded memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from unhiss.dsp.samples import Floats
-
-
-class Gathered:
-    """A processor that holds all of its input, and then gives `work` of it: `outputs` channels."""
-
-    def __init__(self, work: Callable[[Floats], Floats], outputs: int, longest: int) -> None:
-        self.latency = longest
-        self._work, self._nothing = work, np.zeros((0, outputs), np.float32)
-        self._held: list[Floats] = []
-
-    def process(self, block: Floats) -> Floats:
-        self._held.append(block)
-        return self._nothing
-
-    def flush(self) -> Floats:
-        samples = np.concatenate(self._held)
-        self._held.clear()
-        return self._work(samples)
 
 
 def cut(stream: Iterable[Floats], size: int) -> Iterator[Floats]:

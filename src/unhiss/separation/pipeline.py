@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from unhiss.audio import resample
-from unhiss.dsp.processors import Chain, Cuts, Processor, Segmented, run_whole
+from unhiss.dsp.processors import Chain, Cuts, Gathered, Processor, Segmented, run_whole
 from unhiss.dsp.samples import Floats, check_rate, concatenated
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.denoiser import Denoiser
@@ -167,8 +167,7 @@ class Pipeline:
             return work(wpe.apply(picked, rate) if wpe else picked) * microphones.levels[0]
 
         cuts = Cuts(length, *(round(seconds * rate) for seconds in (_RUN_IN, _RUN_OUT, _FADE)))
-        start = functools.partial(blocks.Gathered, prepared, self.outputs, sum(cuts))
-        return Segmented(start, cuts, self._channels, jobs=1)
+        return Segmented(lambda: Gathered(prepared, self.outputs), cuts, self._channels, jobs=1)
 
     def _one_talker(self, samples: Floats) -> Floats:
         return beamform(samples, self.rate) if self._denoise else samples[:, :1]

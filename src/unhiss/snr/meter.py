@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.audio import Track
+from unhiss.dsp.clipping import clipped_places
 from unhiss.dsp.samples import Doubles, Floats, as_samples, check_channels, check_rate
 from unhiss.errors import AudioError, FileError, unknown_name
 from unhiss.paths import PathLike
-from unhiss.production.clipping import clipped_places
 from unhiss.snr.activity import stretches
 from unhiss.snr.calibration import shipped_calibration
 from unhiss.snr.classifier import SnrClassifier, shipped

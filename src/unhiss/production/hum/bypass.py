@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from unhiss.dsp.pairing import SampleQueue
 from unhiss.dsp.processors import Processor
 from unhiss.dsp.samples import Floats
 from unhiss.production.hum.search import PROBE_SECONDS, find_hum
-from unhiss.production.plumbing import SampleQueue
 
 _STRIDE_PROBES = 3  # one in this many stretches is looked at
 _LOOKS_AHEAD = 2  # since speech may hide hum from a look

@@ -4,7 +4,8 @@ import functools
 
 import numpy as np
 
-from unhiss.dsp.processors import Chain, PerChannel, Processor
+from unhiss.dsp.pairing import Paired, SampleQueue
+from unhiss.dsp.processors import Chain, PerChannel, Processor, in_pieces
 from unhiss.dsp.samples import Floats, concatenated
 from unhiss.production.hum.bypass import Bypass
 from unhiss.production.hum.cycles import Cycles
@@ -17,7 +18,6 @@ from unhiss.production.hum.search import (
     find_hum,
 )
 from unhiss.production.hum.tracking import Tracker
-from unhiss.production.plumbing import Paired, SampleQueue, in_pieces
 
 _CUTS = (32, 2, 2, 0.25)
 _LOOK_SECONDS = 2  # between looks at a live stream, once it has begun

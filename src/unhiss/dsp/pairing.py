@@ -1,15 +1,10 @@
-"""Processors that carry sound to a function: all of it at once, or beside what was made of it."""
+"""A processor's input, held back until it is in step with the output."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
-
-from unhiss.dsp.processors import Cuts, Processor, Segmented
+from unhiss.dsp.processors import Processor
 from unhiss.dsp.samples import Floats, concatenated
-
-Watcher = Callable[[Floats, Floats], object]
-"""Is shown the same stretch of sound, before and after."""
 
 
 class SampleQueue:
@@ -61,28 +56,3 @@ class Paired:
             return output
         position, self._position = self._position, self._position + len(output)
         return self._combine(self._inputs.take(len(output)), output, position)
-
-
-def in_pieces(
-    repair: Callable[[Floats], None], seconds: Sequence[float], rate: int, channels: int, jobs: int
-) -> Processor:
-    """Has `repair` change each channel of each piece in place. `seconds` are those of `Cuts`."""
-    cuts = Cuts(*(round(each * rate) for each in seconds))
-    return Segmented(lambda: _Whole(repair, channels), cuts, channels, jobs)
-
-
-class _Whole:
-    latency = 0  # `Segmented` counts it
-
-    def __init__(self, repair: Callable[[Floats], None], channels: int) -> None:
-        self._repair, self._blocks = repair, [np.zeros((0, channels), np.float32)]
-
-    def process(self, block: Floats) -> Floats:
-        self._blocks.append(block)
-        return self._blocks[0]
-
-    def flush(self) -> Floats:
-        samples = np.concatenate(self._blocks)
-        for channel in samples.T:
-            self._repair(channel)
-        return samples
