@@ -5,6 +5,7 @@ import pytest
 from signals import RATE, level_db, speech, white
 
 from unhiss.errors import UnhissError
+from unhiss.production.audit import Audit
 from unhiss.report import new_report, survey
 from unhiss.report.media import height_of, spectrogram
 from unhiss.report.presenting import present
@@ -13,6 +14,9 @@ from unhiss.report.survey import Survey
 
 def surveyed(original, *results, rate=RATE, block=100_000, **options):
     sounds = [sound.reshape(len(sound), -1) for sound in (original, *results)]
+    if "talkers" not in options:
+        options["audit"] = Audit(rate, sounds[0].shape[1])
+        options["audit"].add(*sounds)
     made = Survey(rate, sounds[0].shape[1], **options)
     for start in range(0, len(original), block):
         made.add(*(sound[start : start + block] for sound in sounds))
@@ -120,9 +124,10 @@ def test_a_tone_is_drawn_at_its_label(rate):
 def test_any_recording_gives_a_page(tmp_path, shape, rate, rms):
     original = white(shape, rms)
     with new_report(tmp_path / "r.html") as report:
-        report.add(
-            "x", surveyed(original, original / 2, rate=rate) if shape[0] else Survey(rate, 1)
-        )
+        if shape[0]:
+            report.add_enhanced("x", original, original / 2, rate)
+        else:
+            report.add("x", Survey(rate, 1, audit=Audit(rate, 1)))
     text = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert ("too short or too silent" in text) == (shape[0] < rate or not rms)
     assert not {"nan", "inf"} & set(text.replace(",", " ").replace(">", " ").split())

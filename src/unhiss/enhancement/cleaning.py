@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 Watcher = Callable[[Floats, Floats], object]
 """Is shown the same stretch of sound, before and after."""
-Watch = Callable[[int, int], Watcher]
-"""Is given a track's rate and channels."""
+Watch = Callable[[Audit], Watcher]
+"""Is given each track's audit, before any sound."""
 
 _SECOND_PASS = 0.2  # of the time, for the sake of progress
 _CLIPPED = "The recording is clipped; --declip rebuilds its peaks."
@@ -150,7 +150,7 @@ class Cleaning:
         can_reread = isinstance(self.source, str | os.PathLike) and not _is_pipe(self.source)
         denoiser = self.options.denoiser(rate, channels, recording if can_reread else None)
         self._audits.append(audit := Audit(rate, channels, self.options.keep))
-        watchers = [audit.add, self.watch(rate, channels)] if self.watch else [audit.add]
+        watchers = [audit.add, self.watch(audit)] if self.watch else [audit.add]
 
         def show(original: Floats, cleaned: Floats, _: int) -> Floats:
             for watcher in watchers:

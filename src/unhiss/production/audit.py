@@ -55,8 +55,8 @@ class Audit:
     def __init__(self, rate: int, channels: int, keep: Stretches = ()) -> None:
         self._factor = max(round(rate / _BAND_RATE), 1)
         self._cell = round(rate / CELLS_PER_SECOND / self._factor) * self._factor
-        self.cell_seconds, self._rate, self._keep = self._cell / rate, rate, keep
-        self._channels, self._groups = channels, channels if channels <= 2 else 1
+        self.rate, self.channels, self.keep = rate, channels, keep
+        self.cell_seconds, self._groups = self._cell / rate, channels if channels <= 2 else 1
         self._chunk = np.empty((2, channels, _CHUNK_SECONDS * CELLS_PER_SECOND * self._cell), "f4")
         self._filled = self._samples = self._clipped = 0
         self._state, self._cells = np.zeros((channels, 2, 2), np.float32), array("f")
@@ -86,7 +86,7 @@ class Audit:
     def cells(self) -> Floats:
         """`(cells, channels, 5)` powers, 0 in what is kept. More than two channels count as one."""
         cells = np.array(self._cells, np.float32).reshape(-1, self._groups, 5)
-        for kept in slices(self._keep, 1 / self.cell_seconds):
+        for kept in slices(self.keep, 1 / self.cell_seconds):
             cells[kept] = 0
         return cells
 
@@ -100,8 +100,8 @@ class Audit:
         is_enough = len(power) >= _LEAST_SECONDS * CELLS_PER_SECOND
         before, after = _snrs(power) if is_enough else (None, None)
         lost = _runs(_is_drowned(self.cells())) * self.cell_seconds
-        clipped = self._clipped / max(self._samples * self._channels, 1)
-        seconds = self._samples / self._rate
+        clipped = self._clipped / max(self._samples * self.channels, 1)
+        seconds = self._samples / self.rate
         return Audited(before, after, tuple(map(tuple, lost.tolist())), clipped, seconds)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from unhiss.enhancement.cleaning import Cleaning, Watcher
+from unhiss.production.audit import Audit
 from unhiss.report.page import Report
 from unhiss.report.survey import MAX_PASSAGES, Survey
 
@@ -17,8 +18,8 @@ class Surveys:
     def watch(self, cleaning: Cleaning, passages: int = MAX_PASSAGES) -> None:
         """Call it before `cleaning` runs, and `finish` after."""
 
-        def start(rate: int, channels: int) -> Watcher:
-            survey = Survey(rate, channels, passages=passages, keep=cleaning.options.keep)
+        def start(audit: Audit) -> Watcher:
+            survey = Survey(audit.rate, audit.channels, audit=audit, passages=passages)
             self.tracks.append(survey)
             return survey.add
 

@@ -10,6 +10,7 @@ from unhiss import pages
 from unhiss.dsp.samples import as_samples, check_rate
 from unhiss.errors import AudioError
 from unhiss.paths import PathLike, Sources
+from unhiss.production.audit import Audit
 from unhiss.production.times import clock
 from unhiss.report import media
 from unhiss.report.presenting import present
@@ -51,7 +52,9 @@ class Report:
         before, after = as_samples(original)[0], as_samples(cleaned)[0]
         if before.shape != after.shape:
             raise AudioError(f"the original is {before.shape}, but the result is {after.shape}")
-        survey = Survey(check_rate(rate), before.shape[1])
+        audit = Audit(check_rate(rate), before.shape[1])
+        survey = Survey(audit.rate, audit.channels, audit=audit)
+        audit.add(before, after)
         survey.add(before, after)
         self.add(name, survey)
 

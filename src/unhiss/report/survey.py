@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from unhiss import audio
 from unhiss.dsp.samples import Floats
-from unhiss.production import audit
-from unhiss.production.audit import Audit, Audited
-from unhiss.production.keeping import Stretches
+from unhiss.production.audit import Audit, Audited, drowning, speech_and_noise
 from unhiss.report import choosing
 from unhiss.report.choosing import PASSAGE_SECONDS, Highest, Passage
 
@@ -47,7 +45,7 @@ class Survey:
     """A few passages to hear, and the power of evenly spaced cells of time.
 
     Whenever either list is full, it is halved and covers twice the time from then on.
-    The results are one enhanced sound, with the stretches to `keep`, or as many `talkers`.
+    The results are as many `talkers`, or one enhanced sound, which the caller also gives `audit`.
     """
 
     def __init__(
@@ -55,13 +53,13 @@ class Survey:
         rate: int,
         channels: int,
         *,
+        audit: Audit | None = None,
         talkers: int = 0,
         passages: int = MAX_PASSAGES,
-        keep: Stretches = (),
     ) -> None:
         self.rate, self.passage_rate = rate, min(rate, _MAX_RATE)
         self.channels, self.talkers, self.samples = channels, talkers, 0
-        self.keep, self._audit = keep, None if talkers else Audit(rate, channels, keep)
+        self.keep, self._audit = audit.keep if audit else (), audit
         self._drowned = Highest(attrgetter("drowning"), min(passages, 2))
         self._most_removed = Highest(attrgetter("removed"), min(passages, 2))
         self._findings: Findings | None = None
@@ -83,8 +81,6 @@ class Survey:
     def add(self, original: Floats, *results: Floats) -> None:
         """The next `(samples, channels)` of the original, and the same of each result."""
         size = PASSAGE_SECONDS * self.rate
-        if self._audit:
-            self._audit.add(original, results[0])
         for start in range(0, len(original), size):
             sounds = np.stack([sound[start : start + size] for sound in (original, *results)])
             self._held.append(sounds if self.channels <= 2 else sounds.mean(2, keepdims=True))
@@ -118,7 +114,7 @@ class Survey:
             worst = self._drowned.passages, self._most_removed.passages
             passages = choosing.worst_first(*worst, passages, audited.lost, self.keep, self._room)
         if audited.snr_before_db is not None:
-            speech, noise, _ = audit.speech_and_noise(self._audit.power())
+            speech, noise, _ = speech_and_noise(self._audit.power())
             times = (np.arange(len(speech)) + 0.5) * self._audit.cell_seconds
             trend = Trend(times, speech[None], noise[None])
         return Findings(passages, power, self.is_whole, trend, audited)
@@ -132,8 +128,8 @@ class Survey:
         activity = float((cells[0, 1:] ** 0.25).sum(axis=1).min())
         passage = Passage(self._taken / self.rate, self._to_keep(sounds), activity)
         if self._audit and count >= self.rate:
-            drowning = audit.drowning(sounds[0], sounds[1], self.rate)
-            passage = replace(passage, removed=float(cells[1, 1].sum()), drowning=drowning)
+            score = drowning(sounds[0], sounds[1], self.rate)
+            passage = replace(passage, removed=float(cells[1, 1].sum()), drowning=score)
             self._drowned.offer(passage)
             self._most_removed.offer(passage)
         self._keep_if_best(passage)
