@@ -8,7 +8,7 @@ from unhiss.assessment.assessor import Assessor
 from unhiss.assessment.result import Assessment
 from unhiss.audio import Track
 from unhiss.audio.formats import Input
-from unhiss.audio.streams import Progress
+from unhiss.audio.streams import Progress, reported
 from unhiss.dsp.samples import Floats
 from unhiss.errors import AudioError, FileError
 
@@ -49,16 +49,9 @@ def assess_segments(
     from unhiss.audio import Reader
 
     with Reader(source, track=track) as reader:
-
-        def blocks() -> Iterator[Floats]:
-            done = 0.0
-            for block in reader.blocks():
-                yield block
-                if progress:
-                    progress(done := done + len(block) / reader.rate, reader.seconds)
-
+        blocks = reported(reader.blocks(), reader.rate, reader.seconds, progress)
         try:
-            found = dict(_assessed(blocks(), reader.rate, set(segments), dnsmos))
+            found = dict(_assessed(blocks, reader.rate, set(segments), dnsmos))
         except AudioError as error:
             raise FileError(f"{reader.name}: {error}") from error
         if Segment() in segments:

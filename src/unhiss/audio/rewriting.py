@@ -89,8 +89,7 @@ def rewrite(
                     if overlap
                     else filtered(blocks, sound_filter)
                 )
-            if progress:
-                tracks[0] = reported(tracks[0], reader.source.sound.rate, reader.seconds, progress)
+            tracks[0] = reported(tracks[0], reader.source.sound.rate, reader.seconds, progress)
             output.mux(working.enter_context(closing(assembly.packets(tracks))))
         notes += [*reader.notes, *assembly.finish()]
         if before_naming and isinstance(sink, Path):

@@ -28,8 +28,12 @@ def filtered(blocks: Iterable[Floats], sound_filter: Filter) -> Iterator[Floats]
 
 
 def reported(
-    blocks: Iterator[Floats], rate: int, seconds: float | None, progress: Progress
+    blocks: Iterator[Floats], rate: int, seconds: float | None, progress: Progress | None
 ) -> Iterator[Floats]:
+    """The same sound, with each block told to `progress` once it has been dealt with."""
+    if not progress:
+        yield from blocks
+        return
     done = 0
     for block in blocks:
         for start in range(0, len(block), BLOCK_SAMPLES):

@@ -9,7 +9,7 @@ from unhiss.audio.formats import Track
 class Tracks(NamedTuple):
     """How many there are, and the note that says which is taken if none is chosen."""
 
-    number: int
+    total: int
     notes: tuple[str, ...]
 
 
@@ -24,4 +24,4 @@ def tracks_of(path: Path) -> Tracks:
 
 def if_several(path: Path, track: Track) -> Track:
     """`track`, unless `path` has only one, as the reference for a video's sound may have."""
-    return track if track and tracks_of(path).number > 1 else None
+    return track if track and tracks_of(path).total > 1 else None

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from unhiss import audio
+from unhiss.audio.streams import Progress
 from unhiss.batch.fingerprint import Fingerprints, package_digest
 from unhiss.batch.inputs import FileJob
 from unhiss.batch.locks import locked, remove_partials
@@ -23,9 +24,7 @@ from unhiss.paths import name_digest, os_errors
 if TYPE_CHECKING:
     from unhiss.report.enhancing import Surveys
 
-Progress = Callable[[float, float | None], object]
-
-_REHEARSAL_RATE = 16_000
+_WARM_UP_RATE = 16_000
 _CLEANED_OTHERWISE = (
     "Already cleaned with other settings or another version, so left as it is; "
     "to clean it twice, choose another output."
@@ -60,8 +59,8 @@ class Enhancement:
         # A mistake is told once, not for every file, and workers find the kernels compiled.
         is_stretch = isinstance(self.options.noise, tuple)  # of each file
         options = replace(self.options, noise=None) if is_stretch else self.options
-        hiss = np.random.default_rng(0).random((_REHEARSAL_RATE // 10, 1), np.float32)
-        run_whole(options.denoiser(_REHEARSAL_RATE, 1).for_stream(), hiss)
+        hiss = np.random.default_rng(0).random((_WARM_UP_RATE // 10, 1), np.float32)
+        run_whole(options.denoiser(_WARM_UP_RATE, 1).for_stream(), hiss)
         self._package = package_digest()
         self._settings = Fingerprints().of([self._package, self.options, self.track])
 

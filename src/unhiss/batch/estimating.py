@@ -14,6 +14,6 @@ def estimate_tracks(
 ) -> tuple[list[SnrEstimate], tuple[str, ...]]:
     """An estimate for each track that is taken, and a note if there was a choice."""
     found = tracks_of(path)
-    taken: Sequence[Track] = range(1, found.number + 1) if track == "all" else [track]
+    taken: Sequence[Track] = range(1, found.total + 1) if track == "all" else [track]
     estimates = [estimate_snr_file(path, method=method, track=n, progress=progress) for n in taken]
     return estimates, () if track else found.notes

@@ -67,8 +67,8 @@ class Denoiser:
         if self.max_reduction_db == 0 and not self.findings:
             return Untouched(self.channels)
         if self.link or self.channels == 1:
-            return start(self._setup(self.channels, self.noise))
-        return PerChannel([start(self._setup(1, noise)) for noise in self._noises()], jobs)
+            return start(self.setup(self.channels, self.noise))
+        return PerChannel([start(self.setup(1, noise)) for noise in self._noises()], jobs)
 
     def _noises(self) -> list[Floats | None]:
         """Each channel's own, where the sample has one for it."""
@@ -76,7 +76,8 @@ class Denoiser:
             return [self.noise] * self.channels
         return [own[:, None] if own.any() else self.noise for own in self.noise.T]
 
-    def _setup(self, channels: int, noise: Floats | None) -> Setup:
+    def setup(self, channels: int, noise: Floats | None = None) -> Setup:
+        """For one estimator, which treats so many `channels` as one."""
         stft = self.method.frames.stft(self.rate)
         return Setup(
             self.method,

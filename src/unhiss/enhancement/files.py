@@ -1,9 +1,10 @@
 """Enhancing a file or a pipe of any length."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import BinaryIO
 
 from unhiss import audio
+from unhiss.audio.streams import Progress
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.cleaning import Cleaning, Enhanced
 from unhiss.enhancement.method import Method
@@ -30,7 +31,7 @@ def enhance_file(
     track: audio.Track = None,
     jobs: int | None = None,
     overwrite: bool = False,
-    progress: Callable[[float, float | None], object] | None = None,
+    progress: Progress | None = None,
     raw: audio.RawPcm | None = None,
 ) -> Enhanced:
     """Write `source`, audio or video, to `target` with the noise taken out, in bounded memory.

@@ -7,7 +7,6 @@ from dataclasses import replace
 from unhiss.dsp.samples import MAX_MAGNITUDE
 from unhiss.enhancement.catalogue import LEARNED
 from unhiss.enhancement.denoiser import Denoiser
-from unhiss.enhancement.estimators import Setup
 from unhiss.export.learned import estimate
 from unhiss.export.serialising import serialise
 from unhiss.export.spectral import through_spectrum
@@ -34,10 +33,8 @@ def export_onnx(
     """
     network = Network(os.fspath(model or ""))
     method = replace(LEARNED, prior=network)
-    checked = Denoiser(method, rate, 1, max_reduction_db, dereverb=dereverb)
-    rate, keeps_room = checked.rate, dereverb is not None and not dereverb
-    setup = Setup(method, rate, 1, checked.least_gain, not keeps_room, None, findings=())
-    stft, weights = method.frames.stft(rate), network.weights
+    setup = Denoiser(method, rate, 1, max_reduction_db, dereverb=dereverb).setup(channels=1)
+    stft, weights = method.frames.stft(setup.rate), network.weights
 
     samples, before = Tensor("input"), Tensor("input")
     state = State(before)
@@ -48,7 +45,7 @@ def export_onnx(
     contents = serialise(
         inputs={"samples": (samples, stft.hop), "state": (before, state.size)},
         outputs={"cleaned": (cleaned, stft.hop), "next_state": (state.after(), state.size)},
-        metadata={"rate": str(rate), "credits": weights.credits},
+        metadata={"rate": str(setup.rate), "credits": weights.credits},
     )
     with side_output(path, overwrite=overwrite) as partial:
         partial.write_bytes(contents)

@@ -1,14 +1,11 @@
 """Surveying a separation from its files, as the talkers are put in order only at the end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
-import soxr
-
 from unhiss import audio
-from unhiss.dsp.samples import Floats
+from unhiss.audio.resampling import resampled
 from unhiss.report.page import Report
 from unhiss.report.survey import Survey
 from unhiss.report.turns import turn_chart
@@ -33,7 +30,8 @@ def add_separated(
         original = files.enter_context(audio.Reader(source, track=track))
         readers = [files.enter_context(audio.Reader(talker)) for talker in talkers]
         survey = Survey(readers[0].rate, 1, talkers=len(talkers))
-        streams = [_channel(original, channel, survey.rate)]
+        heard = (block[:, [channel]] for block in original.blocks())
+        streams = [resampled(heard, original.rate, survey.rate, 1)]
         streams += [reader.blocks() for reader in readers]
         # A lossy format may pad the end.
         for pieces in zip(*(cut(stream, _PIECE_SAMPLES) for stream in streams), strict=False):
@@ -51,10 +49,3 @@ def _first_usable_channel(source: Path, track: audio.Track) -> int:
             if piece.size and (usable := Microphones.of(piece, reader.rate).channels):
                 return usable[0]
     return 0
-
-
-def _channel(reader: audio.Reader, channel: int, rate: int) -> Iterator[Floats]:
-    resampler = soxr.ResampleStream(reader.rate, rate, 1)
-    for block in reader.blocks():
-        yield resampler.resample_chunk(np.ascontiguousarray(block[:, channel]))[:, None]
-    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)[:, None]

@@ -1,13 +1,13 @@
 """Estimating the SNR of an array, a file or a stream, by any method."""
 
 import math
-from collections.abc import Callable
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from unhiss.audio import Track
+from unhiss.audio.streams import Progress, reported
 from unhiss.dsp.clipping import clipped_places
 from unhiss.dsp.samples import Doubles, Floats, as_samples, check_channels, check_rate
 from unhiss.errors import AudioError, FileError, unknown_name
@@ -152,7 +152,7 @@ def estimate_snr_file(
     *,
     method: str | SnrClassifier = "auto",
     track: Track = None,
-    progress: Callable[[float, float | None], object] | None = None,
+    progress: Progress | None = None,
 ) -> SnrEstimate:
     """`estimate_snr` for an audio or video file of any length, in bounded memory.
 
@@ -162,12 +162,9 @@ def estimate_snr_file(
 
     with Reader(source, track=track) as reader:
         try:
-            meter, done = SnrMeter(reader.rate, reader.channels, method=method), 0.0
-            for block in reader.blocks():
+            meter = SnrMeter(reader.rate, reader.channels, method=method)
+            for block in reported(reader.blocks(), reader.rate, reader.seconds, progress):
                 meter.add(block)
-                done += len(block) / reader.rate
-                if progress:
-                    progress(done, reader.seconds)
             return meter.finish()
         except AudioError as error:
             raise FileError(f"{reader.name}: {error}") from error
