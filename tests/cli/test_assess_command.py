@@ -45,6 +45,22 @@ def test_a_pipe_reads_as_the_file_does(unhiss, monkeypatch):
     assert rows[:2] == rows[2:]
 
 
+def test_a_bad_pipe_does_not_stop_the_files(unhiss, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"no sound")))
+    result = unhiss("assess", "-", "found/long.flac", "--json")
+    assert (result.status, ["error" in row for row in rows_of(result)]) == (1, [True, False])
+
+
+def test_a_row_has_no_stale_score_and_no_key_of_another_line(unhiss):
+    earlier = {"audio_filepath": "found/long.flac", "snr_db": 1, "fault": "noise", "dnsmos": 1.5}
+    listed = manifest("old.jsonl", earlier, earlier | {"outcome": "sold"})
+    rows = rows_of(unhiss("assess", "--list", listed, "--json"))
+    assert [(row.get("dnsmos"), row.get("outcome")) for row in rows] == [
+        (None, None),
+        (None, "sold"),
+    ]
+
+
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_manifest_keeps_its_keys_and_order_and_survives_bad_lines(unhiss, jobs):
     listed = manifest(

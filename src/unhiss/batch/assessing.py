@@ -68,7 +68,7 @@ def passed_keys(line: Line) -> Row:
     """An earlier assessment's keys give way. Anyone else's of the same name gain a prefix."""
     keys = dict(line.keys or ({} if line.error else {PATH_KEY: line.path}))
     if _is_assessed(line):
-        return {key: keys[key] for key in keys if key not in _OWN_KEYS or key == "dnsmos"}
+        return {key: keys[key] for key in keys if key not in _OWN_KEYS}
     return {f"input_{key}" if key in _OWN_KEYS else key: value for key, value in keys.items()}
 
 

@@ -61,5 +61,5 @@ def _run(function: Callable[..., Result], here: Path, job: FileJob) -> Result:
 def _work(job: FileJob) -> int:
     try:
         return _BYTES_TO_OPEN + job.path.stat().st_size
-    except OSError:
+    except (OSError, ValueError):  # the last: a manifest may name what no file could be called
         return _BYTES_TO_OPEN

@@ -23,6 +23,11 @@ class Line:
     keys: Mapping[str, Any] = field(default_factory=dict)
     error: FileError | None = None
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is a path alone, which may be a folder or a pipe."""
+        return not (self.keys or self.error)
+
 
 def read_list(path: PathLike) -> list[Line]:
     """The lines of a UTF-8 text file, or of standard input for `-`."""

@@ -52,12 +52,13 @@ def assess(
     from unhiss.cli.corpus import Run
     from unhiss.measures import choose_measures
 
-    choose_measures(["dnsmos"] * dnsmos)
+    if dnsmos:
+        choose_measures("dnsmos")  # a missing extra is told once, and not for every file
     given, workers = options.lines_from(sources, list_file), Workers(jobs, scheduler)
-    named = [line.path for line in given if line == Line(line.path)]
+    named = [line.path for line in given if line.is_bare]
     inputs = Inputs(path for path in named if path != "-")
     lines = [Line(str(job.path), error=job.error) for job in inputs]
-    lines += [line for line in given if line != Line(line.path)]
+    lines += [line for line in given if not line.is_bare]
     assess_file = functools.partial(assess_segments, track=options.track_from(track), dnsmos=dnsmos)
     file_jobs = assessing.file_jobs(lines)
     lines = [Line("-")] * ("-" in named) + lines
@@ -70,7 +71,10 @@ def assess(
 
         def outcomes() -> Iterator[tuple[Path, assessing.Outcome]]:
             if "-" in named:
-                yield Path("-"), assess_file(binary_pipe(sys.stdin, "input"), [Segment()])[0]
+                try:
+                    yield Path("-"), assess_file(binary_pipe(sys.stdin, "input"), [Segment()])[0]
+                except FileError as error:
+                    yield Path("-"), error
             where = workers if file_jobs[1:] or scheduler else None
             for job, outcome in run.outcomes("Assessing", assess_file, file_jobs, where):
                 found, notes = (outcome, []) if isinstance(outcome, FileError) else outcome

@@ -92,10 +92,10 @@ class Run:
                 yield job, outcome
 
     def add(self, outcome: str, *rows: Mapping[str, object]) -> None:
-        """Count a file under `outcome`, which is also a column, and write its rows."""
+        """Count a file under `outcome`, and write its rows."""
         self.counts[outcome] += 1
         for row in rows:
-            self._write({"outcome": outcome, **row})
+            self._write(row)
 
     def _write(self, row: Mapping[str, object]) -> None:
         if self._write_row:
@@ -113,7 +113,8 @@ class Run:
         say(f"unhiss: {error}")
         if len(self._failed) < _MOST_NAMED:
             self._failed.append(path)
-        self.add("failed", {**({"path": path} if row is None else row), "error": str(error)})
+        row = {"path": path, "outcome": "failed"} if row is None else row
+        self.add("failed", {**row, "error": str(error)})
 
     def finish(self, others: int = 0, ignored_kinds: Mapping[str, int] | None = None) -> None:
         """Sum up, unless there was just one file, and end with status 1 if any failed."""

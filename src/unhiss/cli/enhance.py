@@ -187,13 +187,15 @@ def _enhance_many(
             if corpus:
                 name, snr_db = inputs.relative(job.path).as_posix(), next(iter(outcome.snrs), None)
                 corpus.add(name, outcome.losses, snr_db, outcome.sound)
+            word = "skipped" if outcome.was_skipped else "enhanced"
             row: dict[str, object] = {
                 "path": job.path,
                 "output": job.partner,
+                "outcome": word,
                 "notes": " ".join(outcome.notes + outcome.losses),
             }
             row.update(zip(_SNRS, outcome.snrs, strict=False))
-            run.add("skipped" if outcome.was_skipped else "enhanced", row)
+            run.add(word, row)
             if is_one_file:
                 print(printable(job.partner))
         if corpus:
