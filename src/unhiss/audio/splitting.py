@@ -25,7 +25,7 @@ def split(
     choose: Callable[[], Sequence[int]],
     *,
     overwrite: bool,
-    progress: Progress,
+    progress: Progress | None,
 ) -> list[str]:
     """Write `channels` that were made from `source`, and give notes on what had to change.
 

@@ -31,11 +31,18 @@ def separate(
 ) -> Audio:
     """Each talker as the first microphone hears them: `(samples, sources)`, loudest first.
 
-    `audio` is `(samples, channels)` at `rate` hertz, from two microphones or more. The result has
-    its length and dtype, and is transposed if it is. The talkers are counted unless `sources`
-    gives their number; if it gives fewer than there are, a `TalkersWarning` says so. `denoise` runs
-    the method's enhancer `"after"` or `"before"` separating, or not at all. `dereverb` first takes
-    out late echo.
+    The result has the length and type of `audio`, and is transposed if that is.
+
+    Args:
+        audio: `(samples, channels)` or `(channels, samples)`, float or integer PCM, from two
+            microphones or more.
+        rate: In hertz.
+        sources: How many talk. By default they are counted. If more talk than this, a
+            `TalkersWarning` says so.
+        method: A name that `unhiss methods` lists for separation, or a `Separator`.
+        denoise: Whether the method's enhancer runs "after" or "before" separating. None leaves
+            the noise in.
+        dereverb: First take out late echo, by WPE. A `Wpe` gives its settings.
 
     >>> turns = np.arange(16_000) // 2000 % 2
     >>> talkers = np.random.default_rng(0).normal(size=(16_000, 2)) * np.c_[turns, 1 - turns]

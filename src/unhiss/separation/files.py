@@ -1,12 +1,12 @@
 """Separating a file of any length."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from unhiss import audio
 from unhiss.audio.formats import named_format
+from unhiss.audio.streams import Progress
 from unhiss.errors import AudioError, FileError
 from unhiss.paths import PathLike, absolute, check_replaceable, make_folder
 from unhiss.separation.counting import MAX_SOURCES
@@ -42,14 +42,21 @@ def separate_file(
     track: audio.Track = None,
     rttm: PathLike | None = None,
     overwrite: bool = False,
-    progress: Callable[[float, float | None], object] = lambda done, total: None,
+    progress: Progress | None = None,
 ) -> Separated:
     """Write each talker in `source` to `folder` as NAME.talker1.wav and so on, in bounded memory.
 
-    The options are those of `separate`; `extension` names the format. `track` is the sound track,
-    counted from 1, or "all" to take each as further microphones. `rttm` names a file for who spoke
-    when. Nothing appears until all is done, and files are replaced only with `overwrite`.
-    `progress` is given the seconds done and in all.
+    Nothing appears until all is done. The result has the `paths` that were written, the number of
+    talkers `found`, their `turns`, and `notes`. The other arguments are those of `separate`.
+
+    Args:
+        source: The path of an audio or video file, with a channel for each microphone.
+        folder: Is made if it is missing.
+        extension: Names the talkers' format, such as "flac" or "mp3".
+        track: The sound track, counted from 1, or "all" to take each as further microphones.
+        rttm: A file for who spoke when.
+        overwrite: Whether files may be replaced.
+        progress: Is called with the seconds done and, if they are known, in all.
     """
     from unhiss.audio.splitting import split
 
