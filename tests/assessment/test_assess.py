@@ -131,6 +131,14 @@ def test_a_file_gives_each_channel_and_segment_its_own(tmp_path):
         assess(call, RATE)
 
 
+def test_a_hole_in_a_segment_is_told(tmp_path):
+    write(path := tmp_path / "talk.ogg", np.tile(FAULTS["noise"], 3), RATE)
+    data = path.read_bytes()
+    path.write_bytes(data[: len(data) // 4] + data[len(data) // 3 :])
+    with pytest.raises(UnhissError, match="damaged"):
+        assess_segments(path, [Segment(3, 4)])
+
+
 def test_dnsmos_tells_clean_from_noisy_here_and_in_score():
     clean, noisy = TALK[: 5 * RATE], FAULTS["noise"][: 5 * RATE]
     rating = assess(noisy, RATE, dnsmos=True).dnsmos

@@ -65,7 +65,7 @@ def _assessed(
     waiting = deque(sorted(segments, key=lambda segment: segment.offset))
     running: dict[Segment, list[Assessor]] = {}
     position = 0
-    for block in blocks:
+    for block in blocks:  # all of them, as a hole in a segment may show only at the file's end
         end = position + len(block)
         while waiting and waiting[0].samples(rate).start < end:
             running[waiting.popleft()] = [Assessor(rate, dnsmos=dnsmos) for _ in block.T]
@@ -76,8 +76,6 @@ def _assessed(
                 assessor.add(channel)
             if wanted.stop <= end:
                 yield segment, [assessor.finish() for assessor in running.pop(segment)]
-        if not (waiting or running):
-            return
         position = end
     for segment, assessors in running.items():
         yield segment, [assessor.finish() for assessor in assessors]
