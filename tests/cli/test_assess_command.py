@@ -90,10 +90,21 @@ def test_a_manifest_keeps_its_keys_and_order_and_survives_bad_lines(unhiss, jobs
     assert json.loads(first["speech"]) == rows[0]["speech"]
 
 
+def test_a_failure_stays_one_when_it_is_fed_back_and_stops_nothing(unhiss):
+    mine = {"audio_filepath": "found/long.flac", "snr_db": 1, "fault": "mine", "duration": 20}
+    first = unhiss("assess", manifest("in.jsonl", mine, {"text": "no file"}), "--json")
+    good, _ = rows_of(first)
+    assert (good["input_snr_db"], good["input_fault"], good["duration"]) == (1, "mine", 8)
+    again = rows_of(unhiss("assess", manifest("out.jsonl", first.out), "--json"))
+    assert again[0] == good and again[1].keys() == {"text", "error"}
+    assert unhiss("enhance", "--list", "out.jsonl", "-o", "clean").status == 0
+
+
 def test_the_output_is_a_manifest_again(unhiss):
     first = unhiss("assess", "found", "--json")
     assert unhiss("assess", "--list", manifest("all.jsonl", first.out), "--json").out == first.out
-    assert unhiss("enhance", "--list", "all.jsonl", "-o", "clean", "--jobs", "1").status == 0
+    cleaned = unhiss("enhance", "--list", "all.jsonl", "-o", "clean", "--jobs", "1", "--json")
+    assert [row["output"] for row in rows_of(cleaned)] == ["clean/call.wav", "clean/long.flac"]
     assert sorted(path.name for path in Path("clean").glob("[!.]*")) == ["call.wav", "long.flac"]
 
 

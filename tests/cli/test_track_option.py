@@ -84,3 +84,11 @@ def test_a_folder_run_says_when_video_needs_another_extension(unhiss):
     Path("in/a.mkv").rename("in/a.webm")
     result = unhiss("enhance", "in", "-o", "out", "--method", "classic", "--jobs", "1")
     assert "so the result is .mkv" in result.err and Path("out/a.mkv").exists()
+
+
+@pytest.mark.parametrize("track", ["2", "all"])
+def test_an_assessment_keeps_its_track_when_it_is_fed_back(unhiss, track):
+    rows = unhiss("assess", "in", "--track", track, "--json").out
+    Path("rows.jsonl").write_text(rows, "utf-8")
+    assert json.loads(rows.splitlines()[-1])["snr_db"] < 10
+    assert unhiss("assess", "rows.jsonl", "--json").out == rows

@@ -67,6 +67,7 @@ def test_integers_are_turned_down_and_not_clipped_again():
 def test_whole_sound_is_not_taken_for_clipped():
     tones = [np.sin(2 * np.pi * hertz * np.arange(48_000) / 48_000) for hertz in (50, 1000, 6000)]
     sounds = [speech(8), speech(4, talker="cards"), white(RATE), hum(RATE), *tones, np.ones(9)]
+    sounds.append(np.random.default_rng(0).triangular(-1, 0, 1, RATE) / 2**15)  # dither
     for sound in sounds:
         for steps in (2**7, 2**15):
             assert not len(clipped_places(np.round(sound * steps).astype(np.float32)))

@@ -40,8 +40,8 @@ def assess_file(source: Input, *, track: Track = None, dnsmos: bool = False) -> 
 def assess_segments(
     source: Input,
     segments: Sequence[Segment],
-    *,
     track: Track = None,
+    *,
     dnsmos: bool = False,
     progress: Progress | None = None,
 ) -> tuple[dict[Segment, list[Assessment]], list[str]]:

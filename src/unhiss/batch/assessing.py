@@ -1,17 +1,19 @@
 """From lines of a manifest to jobs, and from their assessments to its rows again."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from unhiss.assessment.files import Segment
 from unhiss.assessment.result import Assessment
+from unhiss.audio import Track
 from unhiss.batch.inputs import FileJob
 from unhiss.batch.manifests import PATH_KEY, Line
 from unhiss.errors import FileError
 
 Row = dict[str, Any]
+Source = tuple[Path, Track]
 Outcome = dict[Segment, list[Assessment]] | FileError
 
 # Each figure, and its decimals.
@@ -28,7 +30,8 @@ FIGURES = {
     "hum_db": 1,
     "dnsmos": 2,
 }
-_OWN_KEYS = ("channel", *FIGURES, "fault", "speech", "error")
+_OWN_KEYS = ("track", "channel", *FIGURES, "fault", "speech", "error")
+_SLACK_SECONDS = 0.1  # by which a duration may pass the file's end, as lossy files differ
 
 
 def columns(lines: Iterable[Line]) -> list[str]:
@@ -36,32 +39,30 @@ def columns(lines: Iterable[Line]) -> list[str]:
     return list(dict.fromkeys([PATH_KEY, *passed, "duration", *_OWN_KEYS]))
 
 
-def file_jobs(lines: Iterable[Line]) -> list[FileJob]:
-    """One for each file, so that a long one is read once for all its segments."""
-    segments: defaultdict[Path, list[Segment]] = defaultdict(list)
+def file_jobs(lines: Iterable[Line], track: Track) -> list[FileJob]:
+    """One for each file and track, so that a long one is read once for all its segments."""
+    segments: defaultdict[Source, list[Segment]] = defaultdict(list)
     for line in lines:
         if not line.error:
-            segments[Path(line.path)].append(_segment(line))
-    return [FileJob(path, arguments=(its_own,)) for path, its_own in segments.items()]
+            segments[_source(line, track)].append(_segment(line))
+    return [FileJob(path, arguments=(own, taken)) for (path, taken), own in segments.items()]
 
 
 def in_order(
-    lines: Sequence[Line], outcomes: Iterable[tuple[Path, Outcome]]
+    lines: Sequence[Line], track: Track, outcomes: Iterator[Outcome]
 ) -> Iterator[tuple[Line, list[Row] | FileError]]:
-    """Each line with its rows, as soon as the lines before it have theirs."""
-    last_lines = {Path(line.path): line for line in lines if not line.error}
-    waiting, arriving, held = deque(lines), iter(outcomes), dict[Path, Outcome]()
-    while waiting:
-        line = waiting[0]
+    """Each line with its rows. The `outcomes` are those of `file_jobs`, and are drawn as needed."""
+    last_lines = {_source(line, track): line for line in lines if not line.error}
+    held: dict[Source, Outcome] = {}
+    for line in lines:
         if line.error:
-            yield waiting.popleft(), line.error
-        elif (path := Path(line.path)) in held:
-            yield (
-                waiting.popleft(),
-                _rows(line, held.pop(path) if last_lines[path] is line else held[path]),
-            )
-        else:
-            held.update([next(arriving)])
+            yield line, line.error
+            continue
+        source = _source(line, track)
+        outcome = held.pop(source) if source in held else next(outcomes)
+        if last_lines[source] is not line:
+            held[source] = outcome
+        yield line, outcome if isinstance(outcome, FileError) else _rows(line, source[1], outcome)
 
 
 def passed_keys(line: Line) -> Row:
@@ -72,19 +73,21 @@ def passed_keys(line: Line) -> Row:
     return {f"input_{key}" if key in _OWN_KEYS else key: value for key, value in keys.items()}
 
 
-def _rows(line: Line, outcome: Outcome) -> list[Row] | FileError:
-    if isinstance(outcome, FileError):
-        return outcome
-    if (segment := _segment(line)) not in outcome:
+def _rows(
+    line: Line, track: Track, found: dict[Segment, list[Assessment]]
+) -> list[Row] | FileError:
+    if (segment := _segment(line)) not in found:
         return FileError(f"{line.path}: ends before the offset of {segment.offset} s")
-    rows = [_row(line, number, one) for number, one in enumerate(outcome[segment], 1)]
+    taken = {"track": track} if track else {}
+    rows = [_row(line, number, one) | taken for number, one in enumerate(found[segment], 1)]
     chosen = [row for row in rows if row["channel"] == line.keys.get("channel")]
     return chosen if chosen and _is_assessed(line) else rows
 
 
 def _row(line: Line, channel: int, assessment: Assessment) -> Row:
     row = passed_keys(line)
-    row["duration"] = row.get("duration") or round(assessment.seconds, 6)
+    if not 0 < (row.get("duration") or 0) < assessment.seconds + _SLACK_SECONDS:
+        row["duration"] = round(assessment.seconds, 6)
     for key, decimals in FIGURES.items():
         if (value := getattr(assessment, key)) is not None:
             row[key] = round(value, decimals)
@@ -93,10 +96,16 @@ def _row(line: Line, channel: int, assessment: Assessment) -> Row:
     return row | {"channel": channel, "fault": assessment.fault, "speech": assessment.speech}
 
 
+def _source(line: Line, track: Track) -> Source:
+    """With no `track`, a row of an earlier assessment keeps its own."""
+    own = line.keys.get("track") if _is_assessed(line) else None
+    return Path(line.path), track or (own if own == "all" or isinstance(own, int) else None)
+
+
 def _segment(line: Line) -> Segment:
     return Segment(line.keys.get("offset") or 0, line.keys.get("duration") or None)
 
 
 def _is_assessed(line: Line) -> bool:
-    is_failure = str(line.keys.get("error")).startswith(f"{line.keys.get(PATH_KEY)}: ")
-    return is_failure or {"snr_db", "fault"} <= line.keys.keys()
+    """Whether its keys are a row that was written here."""
+    return line.has_failed or {"channel", "snr_db", "snr_low_db", "fault"} <= line.keys.keys()

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -27,6 +28,12 @@ class Line:
     def is_bare(self) -> bool:
         """Whether it is a path alone, which may be a folder or a pipe."""
         return not (self.keys or self.error)
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it is the row of a line or a file that `unhiss assess` could not do."""
+        starts = rf"{re.escape(str(self.keys.get(PATH_KEY)))}: |.*, line \d+: "
+        return bool(re.match(starts, str(self.keys.get("error"))))
 
 
 def read_list(path: PathLike) -> list[Line]:

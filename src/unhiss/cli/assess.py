@@ -30,7 +30,8 @@ _HEADINGS = {
 
 def assess(
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="INPUT...", help="Files or folders; - is a pipe.")
+        list[str] | None,
+        typer.Argument(metavar="INPUT...", help="Files, folders or manifests; - is a pipe."),
     ] = None,
     list_file: options.ListFile = None,
     dnsmos: Annotated[
@@ -59,8 +60,11 @@ def assess(
     inputs = Inputs(path for path in named if path != "-")
     lines = [Line(str(job.path), error=job.error) for job in inputs]
     lines += [line for line in given if not line.is_bare]
-    assess_file = functools.partial(assess_segments, track=options.track_from(track), dnsmos=dnsmos)
-    file_jobs = assessing.file_jobs(lines)
+    assess_file, taken = (
+        functools.partial(assess_segments, dnsmos=dnsmos),
+        options.track_from(track),
+    )
+    file_jobs = assessing.file_jobs(lines, taken)
     lines = [Line("-")] * ("-" in named) + lines
     if not lines:
         raise FileError(f"{', '.join(named)}: holds no audio or video files")
@@ -69,20 +73,20 @@ def assess(
 
     with Run(assessing.columns(lines), csv, as_json, overwrite) as run:
 
-        def outcomes() -> Iterator[tuple[Path, assessing.Outcome]]:
+        def outcomes() -> Iterator[assessing.Outcome]:
             if "-" in named:
                 try:
-                    yield Path("-"), assess_file(binary_pipe(sys.stdin, "input"), [Segment()])[0]
+                    yield assess_file(binary_pipe(sys.stdin, "input"), [Segment()], taken)[0]
                 except FileError as error:
-                    yield Path("-"), error
+                    yield error
             where = workers if file_jobs[1:] or scheduler else None
-            for job, outcome in run.outcomes("Assessing", assess_file, file_jobs, where):
+            for _, outcome in run.outcomes("Assessing", assess_file, file_jobs, where):
                 found, notes = (outcome, []) if isinstance(outcome, FileError) else outcome
                 for note in notes:
                     run.remark(note)
-                yield job.path, found
+                yield found
 
-        for line, rows in assessing.in_order(lines, outcomes()):
+        for line, rows in assessing.in_order(lines, taken, outcomes()):
             if isinstance(rows, FileError):
                 run.fail(Path(line.path), rows, assessing.passed_keys(line))
                 continue

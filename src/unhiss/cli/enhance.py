@@ -85,6 +85,7 @@ def enhance(
     report: reporting.Option = None,
     overwrite: options.Overwrite = False,
     list_file: options.ListFile = None,
+    as_json: options.Json = False,
     csv: options.Csv = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -114,15 +115,15 @@ def enhance(
     page = partial(reporting.page, report, overwrite, facts)
     is_one_file = len(paths) == 1 and not list_file and not os.path.isdir(paths[0])  # noqa: PTH112
     is_stream = bool(raw) or PIPE in (*paths, output)
-    is_corpus = not is_one_file or bool(csv or scheduler)
+    is_corpus = not is_one_file or bool(as_json or csv or scheduler)
     if is_corpus and is_stream:
-        raise SettingError("a pipe or raw PCM takes one input, and no --csv or --scheduler")
+        raise SettingError("a pipe or raw PCM takes one input, and no --json, --csv or --scheduler")
     # Only a receipt can tell a later run that a file was cleaned in place.
     if is_corpus or (overwrite and not is_stream and _is_in_place(paths[0], output)):
         # Where files already fill the cores, a second thread speeds up the last, long ones.
         threads = 1 if scheduler else jobs if is_one_file else 1 if jobs else 2
         enhancement = Enhancement(settings, taken, overwrite, threads)
-        _enhance_many(paths, output, is_one_file, enhancement, workers, csv, page)
+        _enhance_many(paths, output, is_one_file, enhancement, workers, csv, as_json, page)
         return
 
     source = binary_pipe(sys.stdin, "input") if paths[0] == PIPE else Path(paths[0])
@@ -153,6 +154,7 @@ def _enhance_many(
     enhancement: Enhancement,
     workers: Workers,
     csv: Path | None,
+    as_json: bool,
     page: Callable[[Sources], reporting.Page],
 ) -> None:
     from unhiss.audio import output_path
@@ -172,7 +174,7 @@ def _enhance_many(
 
     with (
         page(job.path for job in jobs) as shown,
-        Run(_COLUMNS, csv, overwrite=enhancement.overwrite, is_own_csv=is_own_csv) as run,
+        Run(_COLUMNS, csv, as_json, enhancement.overwrite, is_own_csv) as run,
     ):
         corpus = reporting.for_corpus(shown, run, inputs, copy(jobs), enhancement)
         if is_one_file and not workers.scheduler:
@@ -196,7 +198,7 @@ def _enhance_many(
             }
             row.update(zip(_SNRS, outcome.snrs, strict=False))
             run.add(word, row)
-            if is_one_file:
+            if is_one_file and not as_json:
                 print(printable(job.partner))
         if corpus:
             corpus.finish(enhancement.cleaning_of, enhancement.passages)

@@ -47,7 +47,12 @@ Changes = Annotated[
 
 def lines_from(arguments: list[str] | None, list_file: Path | None) -> list[Line]:
     """The inputs on the command line, and those in the file that `--list` names."""
-    lines = [*map(Line, arguments or []), *(read_list(list_file) if list_file else [])]
+    lines = []
+    for name in arguments or []:
+        lines += (
+            read_list(name) if Path(name).suffix.lower() in (".json", ".jsonl") else [Line(name)]
+        )
+    lines += read_list(list_file) if list_file else []
     if not lines and list_file:
         raise FileError(f"{list_file}: lists no files; give one path a line")
     if not lines or not all(line.path for line in lines):  # which would mean the working folder
@@ -57,9 +62,13 @@ def lines_from(arguments: list[str] | None, list_file: Path | None) -> list[Line
 
 def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]:
     """The same, for a command that takes whole files."""
-    lines = lines_from(arguments, list_file)
+    lines = [
+        line for line in lines_from(arguments, list_file) if not (line.error and line.has_failed)
+    ]
     if error := next((line.error for line in lines if line.error), None):
         raise error
+    if not lines:
+        raise FileError(f"{list_file or 'the manifest'}: lists only failures")
     return [line.path for line in lines]
 
 

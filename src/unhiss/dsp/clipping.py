@@ -11,6 +11,7 @@ from unhiss.dsp.samples import Floats
 # of a pile as a share of the peak, and the least samples in it. Lossy coding spreads a pile out.
 _EXACT, _SPREAD = (0.001, 5), (0.06, 40)
 _PILED = 3.0  # times as many samples as in the band below. A tone has under 2.5.
+_LEAST_VALUES = 16
 _OVERSHOOT = 0.7  # of the peak: a spread pile lies above this
 
 
@@ -25,7 +26,12 @@ def clipped_places(samples: Floats) -> NDArray[np.int64]:
     places = np.flatnonzero((samples <= low) | (samples >= high))
     # A tone in step with the sample rate repeats its peak, but never twice in a row.
     is_flat = (np.diff(places) == 1) & (np.diff(samples[places] > low) == 0)
-    return places if is_flat.any() else none
+    # Dither in silence has a few values, and each of them is a pile.
+    return (
+        places
+        if is_flat.any() and len(np.unique(samples[:: len(samples) // 4096 | 1])) > _LEAST_VALUES
+        else none
+    )
 
 
 def _rail(samples: Floats, peak: float) -> float:

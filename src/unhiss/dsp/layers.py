@@ -67,7 +67,9 @@ def _layer(weights: Floats, bias: Floats, columns: int) -> Linear:
 
 
 @kernel
-def apply_shared(layer: Linear, x: Floats, start: int, out: Floats, scratch: Shorts) -> None:
+def apply_shared(
+    layer: Linear, x: Floats, start: int | np.int64, out: Floats, scratch: Shorts
+) -> None:
     """On each row of `x`, from column `start` on, into those of `out`. There are `ROWS` or more."""
     outputs, stride, column = len(layer.bias), out.shape[1], 0
     inputs, peak = len(layer.weights) // outputs, 1e-9

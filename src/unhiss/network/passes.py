@@ -135,7 +135,7 @@ def _layers(weights: Weights, name: str) -> tuple[Linear, list[Block], Linear]:
 @kernel
 def _embed(layer: Linear, place: Floats, scratch: Shorts, inputs: Floats, x: Floats) -> None:
     for t in range(len(x)):
-        apply_shared(layer, inputs[t], 0, x[t], scratch)
+        apply_shared(layer, inputs[t], np.int64(0), x[t], scratch)
         for group in range(len(place)):
             for i in range(place.shape[1]):
                 x[t, group, i] = max(x[t, group, i] + place[group, i], 0.0)
@@ -144,7 +144,7 @@ def _embed(layer: Linear, place: Floats, scratch: Shorts, inputs: Floats, x: Flo
 @kernel
 def _apply_head(layer: Linear, scratch: Shorts, x: Floats, head: Floats) -> None:
     for t in range(len(x)):
-        apply_shared(layer, x[t], 0, head[t], scratch)
+        apply_shared(layer, x[t], np.int64(0), head[t], scratch)
 
 
 @kernel
@@ -158,7 +158,7 @@ def _run_block(block: Block, state: State, x: Floats, whole: Floats) -> None:
         copy(state.whole[whole.shape[1] :], whole[t])
         _mix(block.first_mix, state)
 
-        apply_shared(block.group_memory, groups, 0, out, state.scratch)
+        apply_shared(block.group_memory, groups, np.int64(0), out, state.scratch)
         for group in range(len(groups)):
             advance_lstm(out[group], state.group_cells[group], groups[group], groups[group, width:])
         _summarise(block.second_summary, state)
