@@ -26,7 +26,7 @@ def speech():
 
 
 @pytest.mark.parametrize(
-    "kind, feature", [("vq", "cepstrum"), ("gmm", "lsf"), ("gmm", "reflection")]
+    "kind, feature", [("vq", "cepstrum"), ("gmm", "lsf"), ("gmm", "reflection"), ("vq", "combined")]
 )
 def test_a_classifier_learns_its_noise_and_survives_a_file(speech, kind, feature, tmp_path):
     recipe = replace(SMALL, kind=kind, features=LpFeatures(feature, 10))
@@ -40,6 +40,24 @@ def test_a_classifier_learns_its_noise_and_survives_a_file(speech, kind, feature
         assert estimate == estimate_snr(noisy, RATE, method=trained)
         assert estimate.db == pytest.approx(snr_db, abs=1.5)
         assert estimate_snr(noisy, RATE, method=kind).db > snr_db + 6
+
+
+def test_combined_features_give_the_mean_of_their_estimates(speech, tmp_path):
+    noisy, readings = unhiss.mix(speech[: 4 * RATE], signals.white(4 * RATE), 3), []
+    for name in ("cepstrum", "lsf", "reflection", "combined"):
+        recipe = replace(SMALL, highest_db=6, features=LpFeatures(name))
+        trained = train_classifier([speech], RATE, recipe=recipe)
+        readings.append(estimate_snr(noisy, RATE, method=trained).db)
+    assert len(set(readings)) == 4 and readings[3] == pytest.approx(np.mean(readings[:3]))
+
+    trained.save(path := tmp_path / "model.npz")
+    with pytest.raises(UnhissError, match="version 2"):
+        load_arrays(path, "unhiss SNR classifier", 1)
+    arrays, _ = load_arrays(path, "unhiss SNR classifier", 2)
+    fewer = {name: arrays[name][:2] for name in ("weights", "means", "variances")}
+    save_arrays(path, "unhiss SNR classifier", 2, arrays | fewer, "")
+    with pytest.raises(UnhissError, match="incomplete"):
+        SnrClassifier.load(path)
 
 
 def test_decisions():
@@ -107,6 +125,6 @@ def test_a_damaged_file_gives_a_result_or_one_line(speech, kind, tmp_path):
             save_arrays(path, form, 1, arrays | {name: np.array(wrong)}, "")
             attempt()
     assert all(outcomes)
-    save_arrays(path, form, 2, arrays, "")
-    with pytest.raises(UnhissError, match="version 2"):
+    save_arrays(path, form, 3, arrays, "")
+    with pytest.raises(UnhissError, match="version 3"):
         SnrClassifier.load(path)

@@ -13,6 +13,7 @@ from unhiss.dsp.samples import Doubles
 from unhiss.errors import FileError, unknown_name
 from unhiss.paths import PathLike
 from unhiss.snr.codebook import Codebook
+from unhiss.snr.combination import Combination
 from unhiss.snr.features import FeatureName, LpFeatures
 from unhiss.snr.margins import Margins
 from unhiss.snr.mixture import Mixture
@@ -24,7 +25,7 @@ Decision = Literal["soft", "hard"]
 MODELS: dict[str, type[Codebook] | type[Mixture]] = {"vq": Codebook, "gmm": Mixture}
 MODEL_FOLDER = Path(__file__).parent / "models"
 MOST_MODELS, MOST_SIZE = 128, 1024
-_FORMAT, _VERSION = "unhiss SNR classifier", 1
+_FORMAT, _VERSION = "unhiss SNR classifier", 2  # version 1 had no combined features
 _SOFT_CANDIDATES = 3
 _MOST_DB = 200
 
@@ -35,11 +36,12 @@ class SnrClassifier:
 
     A hard decision is the SNR of the best model, and a soft one a weighted mean of the best three.
     Each weighs its lead over the fourth, so the result does not jump when the ranking changes.
+    With combined features, each kind decides by its own models, and the estimates are averaged.
     """
 
     features: LpFeatures
     snrs_db: Doubles = field(repr=False)
-    models: Codebook | Mixture = field(repr=False)
+    models: Codebook | Mixture | Combination = field(repr=False)
     margins: Margins = field(repr=False)
     credits: str = field(default="", repr=False)
     decision: Decision = "soft"
@@ -51,6 +53,8 @@ class SnrClassifier:
     def decide(self, scores: ArrayLike) -> float:
         """The SNR, from the `models.score` of a recording's features."""
         values = np.asarray(scores, float)
+        if values.ndim > 1:
+            return float(np.mean([self.decide(row) for row in values]))
         best = np.argsort(-values)[: _SOFT_CANDIDATES + 1]
         leads = values[best[:-1]] - values[best[-1]]
         if self.decision == "hard" or not leads.any():
@@ -65,7 +69,8 @@ class SnrClassifier:
             "margins": np.array(self.margins),
             "is_soft": np.array(int(self.decision == "soft")),
         }
-        save_arrays(path, _FORMAT, _VERSION, arrays | self.models._asdict(), self.credits)
+        version = _VERSION if isinstance(self.models, Combination) else 1  # the oldest that will do
+        save_arrays(path, _FORMAT, version, arrays | self.models._asdict(), self.credits)
 
     @staticmethod
     def load(path: PathLike) -> "SnrClassifier":
@@ -87,9 +92,12 @@ def shipped(kind: str) -> SnrClassifier:
 @np.errstate(all="raise", under="ignore")
 def _assemble(arrays: Arrays, credits: str) -> SnrClassifier:
     model = Codebook if "codewords" in arrays else Mixture
-    models = model(*(arrays[name].astype(np.float32) for name in model._fields))
-    count, size, order = models[-1].shape
     (name,) = (name for name in typing.get_args(FeatureName) if name in arrays)
+    values = [arrays[field].astype(np.float32) for field in model._fields]
+    is_combined = name == "combined"
+    parts = [model(*one) for one in zip(*values, strict=True)] if is_combined else [model(*values)]
+    models = Combination(tuple(parts)) if is_combined else parts[0]
+    count, size, order = parts[0][-1].shape
     if not (1 < count <= MOST_MODELS and 0 < size <= MOST_SIZE):
         raise ValueError("too many models, or none")
     classifier = SnrClassifier(
@@ -103,6 +111,9 @@ def _assemble(arrays: Arrays, credits: str) -> SnrClassifier:
     if np.abs(np.append(classifier.snrs_db, classifier.margins)).max() > _MOST_DB:
         raise ValueError("out of range")
     # A trial shows whether the arrays fit together.
-    scores = models.score(np.ones((order, 1), np.float32)).reshape(count)
+    kinds = len(classifier.features.parts)
+    scores = models.score(np.ones((kinds * order, 1), np.float32)).reshape(len(parts), count)
+    if len(parts) != kinds:
+        raise ValueError("a kind of feature has no models")
     classifier.margins.around(classifier.decide(scores))
     return classifier

@@ -15,7 +15,7 @@ class ClassifierEstimator:
 
     def __init__(self, classifier: SnrClassifier, rate: int) -> None:
         self._classifier, self._rate = classifier, rate
-        self._scores = np.zeros(len(classifier.snrs_db))
+        self._scores = np.zeros((len(classifier.features.parts), len(classifier.snrs_db)))
         self._energies = np.zeros(3)  # in the band; above it; of the noise above it
 
     def add(self, chunk: Floats) -> None:
@@ -32,8 +32,9 @@ class ClassifierEstimator:
         db = classifier.decide(scores)
         db, low, high = map(self._with_treble, (db, *classifier.margins.around(db)))
         # The models at the ends stand for everything beyond them too.
-        best = scores.argmax()
-        return Reading(db, low if best else LEAST_DB, high if best < len(scores) - 1 else MOST_DB)
+        best = scores.argmax(axis=1)
+        is_lowest, is_highest = 0 in best, len(classifier.snrs_db) - 1 in best
+        return Reading(db, LEAST_DB if is_lowest else low, MOST_DB if is_highest else high)
 
     def _with_treble(self, db: float) -> float:
         band, treble, treble_noise = self._energies

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,7 +14,8 @@ from unhiss.dsp.samples import Doubles, Floats
 from unhiss.errors import AudioError
 from unhiss.stages.settings import Fraction, Range, Settings
 
-FeatureName = Literal["cepstrum", "lsf", "reflection"]
+FeatureName = Literal["cepstrum", "lsf", "reflection", "combined"]
+COMBINED: tuple[FeatureName, ...] = ("cepstrum", "lsf", "reflection")
 
 RATE = 8_000  # the classifiers' SNR is that of the band this rate holds
 _FRAME_SECONDS, _HOP_SECONDS = 0.030, 0.010
@@ -29,12 +30,20 @@ class LpFeatures(Settings):
     so nothing is resampled. At 8 kHz, 4000 Hz is the textbook analysis. The default stops where
     anti-aliasing filters start, as their slope would look like a change in the noise. `emphasis`
     is the μ of the pre-emphasis filter 1 − μz⁻¹, which the paper does not mention.
+
+    `combined` is all three kinds, one under another.
     """
 
     name: FeatureName = "cepstrum"
     order: Annotated[int, Range(2, 16)] = 12
     top_hz: Annotated[float, Range(1000, RATE / 2)] = 3600.0
     emphasis: Fraction = 0.95
+
+    @property
+    def parts(self) -> list["LpFeatures"]:
+        """Each kind that has models of its own."""
+        names = COMBINED if self.name == "combined" else (self.name,)
+        return [replace(self, name=name) for name in names]
 
     def of(self, samples: Floats, rate: int) -> Floats:
         """`(order, frames)` features of `(channels, samples)`."""
@@ -46,6 +55,8 @@ class LpFeatures(Settings):
         return cosines @ power[:, : cosines.shape[1]].T
 
     def from_correlation(self, correlation: Doubles) -> Floats:
+        if self.name == "combined":
+            return np.vstack([part.from_correlation(correlation) for part in self.parts])
         predictor, reflection, _ = levinson(correlation)
         if self.name == "reflection":
             return reflection.astype(np.float32)

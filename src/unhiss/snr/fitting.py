@@ -12,8 +12,11 @@ from unhiss.audio import resample
 from unhiss.dsp.samples import Doubles, Floats, as_samples
 from unhiss.errors import AudioError, SettingError
 from unhiss.snr.classifier import MODELS, MOST_MODELS, MOST_SIZE, Decision, Kind, SnrClassifier
+from unhiss.snr.codebook import Codebook
+from unhiss.snr.combination import Combination
 from unhiss.snr.features import RATE, LpFeatures, frame_power
 from unhiss.snr.margins import Margins
+from unhiss.snr.mixture import Mixture
 from unhiss.snr.silence import without_silence
 from unhiss.stages.settings import Range, Settings
 
@@ -113,19 +116,26 @@ def cut_clips(audio: Floats, rate: int = RATE) -> list[Floats]:
 
 
 def _fit_models(frames: _Mixable, recipe: Recipe) -> SnrClassifier:
+    snrs_db = np.arange(recipe.lowest_db, recipe.highest_db + 1, dtype=float)
+    stacks = tuple(_fit_stack(frames, snrs_db, part, recipe) for part in recipe.features.parts)
+    models = Combination(stacks) if len(stacks) > 1 else stacks[0]
+    unknown = Margins(*np.zeros((3, 1)))
+    return SnrClassifier(recipe.features, snrs_db, models, unknown, "", recipe.decision)
+
+
+def _fit_stack(
+    frames: _Mixable, snrs_db: Doubles, part: LpFeatures, recipe: Recipe
+) -> Codebook | Mixture:
     """From the cleanest down, each starting from its neighbour.
 
     That is quicker than starting afresh, and neighbours then differ by their SNR alone rather
     than by the local optimum that each happened to find.
     """
-    snrs_db = np.arange(recipe.highest_db, recipe.lowest_db - 1, -1, dtype=float)
-    features = (recipe.features.from_correlation(frames.at(snr_db)) for snr_db in snrs_db)
+    features = (part.from_correlation(frames.at(snr_db)) for snr_db in snrs_db[::-1])
     models = [MODELS[recipe.kind].fit(next(features), recipe.size)]
     for noisier in features:
         models.append(models[-1].refit(noisier))
-    stack = MODELS[recipe.kind](*map(np.stack, zip(*models[::-1], strict=True)))
-    unknown = Margins(*np.zeros((3, 1)))
-    return SnrClassifier(recipe.features, snrs_db[::-1], stack, unknown, "", recipe.decision)
+    return MODELS[recipe.kind](*map(np.stack, zip(*models[::-1], strict=True)))
 
 
 def _narrowband(recordings: Iterable[ArrayLike], rate: int, what: str) -> Iterator[Floats]:
