@@ -9,11 +9,13 @@ from unhiss.stages import (
     Bayesian,
     Cochlear,
     DecisionDirected,
+    FirstPassDirected,
     Fixed,
     Frames,
     FrameSnr,
     FrequencyWeighted,
     Imcra,
+    LowCut,
     MaskedCochlear,
     Network,
     PeakWeighted,
@@ -26,10 +28,18 @@ from unhiss.stages import (
 )
 
 CLASSIC = Method(
-    noise=Spp(smoothing=0.88),
-    prior=PresenceDirected(smoothing=0.98, speech_smoothing=0.8, min_db=-16, quoted_hop=0.016),
-    gain=Bayesian(alpha=-0.4, beta=0),
-    floor=Fixed(-25, low_cut_hz=70),
+    noise=Spp(smoothing=0.91, speech_snr_db=13),
+    prior=PresenceDirected(
+        min_db=-14,
+        quoted_hop=0.016,
+        speech_smoothing=0.85,
+        span_hz=750,
+        speech_min_db=-3,
+        pause_margin_db=1.8,
+        subtraction=0,
+    ),
+    gain=Bayesian(alpha=-1, beta=0.5),  # any steeper, and it needs the slower table
+    floor=LowCut(-17),
 )
 
 LEARNED = Method(
@@ -47,11 +57,13 @@ OM_LSA = Method(
     floor=PresenceWeighted(),
 )
 
+_MASKED_GAIN = Bayesian(alpha=PeakWeighted(), beta=MaskedCochlear(d4=6.7, high=2))
+
 MASKED_BETA = Method(
     frames=Frames(seconds=0.020, overlap=0.75, window="hamming"),
     noise=Imcra(),
-    prior=DecisionDirected(),
-    gain=Bayesian(alpha=PeakWeighted(), beta=MaskedCochlear()),
+    prior=FirstPassDirected(),
+    gain=_MASKED_GAIN,
     floor=PresenceSmoothed(),
 )
 
@@ -111,7 +123,7 @@ CATALOGUE = {
     ),
     "masked-beta": Entry(MASKED_BETA, "α, β and floor by masking (Parchami et al. 2015)"),
     "masked-beta-ggd": Entry(
-        replace(MASKED_BETA, gain=Bayesian(PeakWeighted(), MaskedCochlear(), SnrAdaptive(1, 3))),
+        replace(MASKED_BETA, gain=replace(_MASKED_GAIN, shape=SnrAdaptive(scale="decibels"))),
         "masked-beta with the prior's shape by SNR (Parchami et al. 2015)",
     ),
 }

@@ -2,9 +2,14 @@
 
 from unhiss.stages.base import Floor, Frame, Gain, NoiseTracker, PriorSnr, Stage, Step
 from unhiss.stages.cepstrum import CepstrumSmoothed
-from unhiss.stages.decision_directed import DecisionDirected, PresenceDirected, TwoStep
+from unhiss.stages.decision_directed import (
+    DecisionDirected,
+    FirstPassDirected,
+    PresenceDirected,
+    TwoStep,
+)
 from unhiss.stages.fixed_noise import FirstFrames
-from unhiss.stages.floors import Fixed, MaskedSubtraction, PresenceSmoothed, Recursive
+from unhiss.stages.floors import Fixed, LowCut, MaskedSubtraction, PresenceSmoothed, Recursive
 from unhiss.stages.frames import Frames
 from unhiss.stages.gains import Bayesian, Wiener
 from unhiss.stages.imcra import Imcra
@@ -33,6 +38,7 @@ __all__ = [
     "Cochlear",
     "DecisionDirected",
     "FirstFrames",
+    "FirstPassDirected",
     "Fixed",
     "Floor",
     "Frame",
@@ -41,6 +47,7 @@ __all__ = [
     "FrequencyWeighted",
     "Gain",
     "Imcra",
+    "LowCut",
     "Masked",
     "MaskedCochlear",
     "MaskedSubtraction",

@@ -32,6 +32,29 @@ class FixedFloorState(NamedTuple):
             frame.gain[k] = self.level
 
 
+@dataclass(frozen=True)
+class LowCut(Fixed):
+    """Holds what lies under `low_cut_hz` lower still, at `low_cut_db`, as rumble can be strong."""
+
+    low_cut_hz: Hertz = 70.0
+    low_cut_db: Attenuation = -27.0
+
+    def start(self, frame: Frame) -> list[Step]:
+        cut = amplitude_ratio(min(self.low_cut_db, self.level_db))
+        floor = FixedFloorState(amplitude_ratio(self.level_db), 0)
+        return [floor, LowCutState(cut, frame.bins_below(self.low_cut_hz))]
+
+
+class LowCutState(NamedTuple):
+    level: float
+    bins: int
+
+    @kernel
+    def step(self, frame: Frame) -> None:
+        for k in range(self.bins):
+            frame.gain[k] = self.level
+
+
 @inline
 def _masking_limit(masking: float) -> float:
     return 5.28 * masking + 1.0  # ρ₁, eq. 15

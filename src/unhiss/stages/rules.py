@@ -5,7 +5,7 @@ Equation numbers are those of Parchami, Zhu, Champagne and Plourde 2015.
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -206,29 +206,38 @@ class MaskedBetaState(NamedTuple):
 
 @dataclass(frozen=True)
 class SnrAdaptive(ShapeRule):
-    """Eq. 22 and 23: c goes from `low` to `high` as the frame's mean ξ nears its largest."""
+    """Eq. 22 and 23: c goes from `low` to `high` as the frame's mean ξ nears its largest.
+
+    The paper does not say on which `scale`. On a linear one, a single strong bin sets the range.
+    """
 
     low: Positive = 1.0
     high: Positive = 3.0
+    scale: Literal["linear", "decibels"] = "linear"
 
     def lowest(self) -> float:
         return min(self.low, self.high)
 
     def start(self, frame: Frame) -> list[Step]:
-        return [SnrAdaptiveState(f32(self.low), f32(self.high))]
+        is_log = self.scale == "decibels"
+        return [SnrAdaptiveState(f32(self.low), f32(self.high), is_log, frame.filled())]
 
 
 class SnrAdaptiveState(NamedTuple):
     low: float
     high: float
+    is_log: bool
+    prior: Floats
 
     @kernel
     def step(self, frame: Frame) -> None:
-        prior = frame.prior_snr
+        prior = self.prior
+        for k in range(len(prior)):
+            prior[k] = log(frame.prior_snr[k]) if self.is_log else frame.prior_snr[k]
         least = most = prior[0]
         total = 0.0
         for k in range(len(prior)):
             least, most, total = min(least, prior[k]), max(most, prior[k]), total + prior[k]
-        share = (total / f32(len(prior)) - least) / max(most - least, 1e-3 * most + 1e-30)
+        share = (total / f32(len(prior)) - least) / max(most - least, 1e-3 * abs(most) + 1e-30)
         for k in range(len(prior)):
             frame.shape[k] = self.low + (self.high - self.low) * clip(share, 0.0, 1.0)
