@@ -34,7 +34,9 @@ def test_a_small_study(tmp_path):
     assert figures == {f"figure-{number}" for number in range(3, 11)}
     folders = list((tmp_path / "out/listening").iterdir())
     assert len(folders) == 9
-    assert len({frozenset(path.name for path in folder.iterdir()) for folder in folders}) == 1
+    (clips,) = {frozenset(p.relative_to(one) for p in one.glob("*/*")) for one in folders}
+    assert {clip.parent.name for clip in clips} == {"snr0dB", "snr10dB", "rt40ms", "rt120ms"}
+    assert len({(folders[0] / clip).read_bytes() for clip in clips}) > len(clips) / 2
     means = pd.read_csv(tmp_path / "out/results.csv").groupby("system")["first"].mean()
     assert means.is_unique, "some set-up changes nothing"
     assert means[AS_IN_TABLES] > means["No Wiener stage"]

@@ -40,6 +40,9 @@ def test_the_study_reports_what_its_rows_show(tmp_path):
     assert len(soft) == 2 * 3 * 2 and oaae < 2
     assert report.claims[2].checks[0].found.mean == pytest.approx(oaae, abs=1e-3)
     assert len(report.claims) == 7 and {claim.verdict for claim in report.claims} <= set(Verdict)
+    extras = rows.pivot_table("db", ["clip", "truth"], "method").dropna()
+    features = extras[["gmm soft", "gmm soft, lsf", "gmm soft, reflection"]]
+    assert features.mean(axis=1).tolist() == pytest.approx(extras["gmm soft, combined"].tolist())
     street = rows[rows["set"] == "street"]
     assert street["truth"].tolist() == pytest.approx([7] * 8, abs=0.05)
     assert "Recorded noise" in (tmp_path / "out/index.html").read_text()

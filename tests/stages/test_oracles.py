@@ -6,6 +6,7 @@ from scipy import special
 
 from unhiss import gain, stages
 from unhiss.stages.masking import BARK_EDGES
+from unhiss.studies.multistage2021.printed import SmoothedVariance
 
 FREQUENCY = np.fft.rfftfreq(512, 1 / 16_000)
 
@@ -96,12 +97,36 @@ def test_decision_directed_and_two_step(run, given):
     assert agree(run(stages.TwoStep(), "prior_snr", **given), refined)
 
 
+def test_first_pass_directed(run, given):
+    last, wanted = 1, []
+    for gamma in given["posterior_snr"]:
+        wanted.append(np.maximum(0.98 * last + 0.02 * np.maximum(gamma - 1, 0), 10**-2.5))
+        last = gain(wanted[-1], gamma) ** 2 * gamma
+    assert agree(run(stages.FirstPassDirected(), "prior_snr", **given), wanted, 0.999, rel=0.02)
+
+
+@pytest.mark.parametrize("subtract", ["speech", "noise"])
+def test_the_separation_papers_eq_8(run, given, power, subtract):
+    variance, wanted = 0, []
+    for row, noise in zip(power, given["noise_power"], strict=True):
+        subtracted = noise if subtract == "noise" else variance
+        variance = 0.98 * variance + 0.02 * np.maximum(row - subtracted, 0)
+        wanted.append(np.maximum(variance / noise, 1e-8))
+    assert agree(run(SmoothedVariance(subtract), "prior_snr", **given), wanted)
+
+
 def test_presence_directed(run, given):
     given = given | {"speech_presence": given["gain"]}
     nearby = [given["gain"][:, max(k - 8, 0) : k + 9].mean(axis=1) for k in range(257)]
     kept = np.interp(np.transpose(nearby), [0.3, 0.7], [0.98, 0.9])
     xi = kept * given["last_speech_snr"] + (1 - kept) * np.maximum(given["posterior_snr"] - 1, 0)
     assert agree(run(stages.PresenceDirected(), "prior_snr", **given), np.maximum(xi, 10**-2.5))
+
+    stage = stages.PresenceDirected(speech_min_db=0, pause_margin_db=10, subtraction=0)
+    scale, least = (np.interp(kept, [0.9, 0.98], [1, pause]) for pause in (0.1, 10**-2.5))
+    xi = kept * given["last_speech_snr"] + (1 - kept) * scale * given["posterior_snr"]
+    assert agree(run(stage, "prior_snr", **given), np.maximum(xi, least))
+    assert agree(run(stage, "posterior_snr", **given), scale * given["posterior_snr"])
 
 
 def test_cepstrum_smoothing(run, given):
@@ -166,10 +191,11 @@ def test_beta_rules(run, given, power):
         assert np.abs(run(rule, "beta", **given) - wanted).max() < 1e-3
 
 
-def test_shape_rule(run, given):
-    xi = given["prior_snr"]
+@pytest.mark.parametrize("scale", ["linear", "decibels"])
+def test_shape_rule(run, given, scale):
+    xi = given["prior_snr"] if scale == "linear" else 10 * np.log10(given["prior_snr"])
     wanted = 1 + 2 * (xi.mean(axis=1) - xi.min(axis=1)) / np.ptp(xi, axis=1)
-    assert agree(run(stages.SnrAdaptive(), "shape", **given), wanted[:, None])
+    assert agree(run(stages.SnrAdaptive(scale=scale), "shape", **given), wanted[:, None])
 
 
 def test_floors(run, given, power):
@@ -178,6 +204,7 @@ def test_floors(run, given, power):
     rho = 5.28 * masking + 1
     mixed = (p * given["rough_amplitude"] + (1 - p) * last) / y
     for floor, wanted in [
+        (stages.LowCut(-20, 70, -40), np.where(FREQUENCY < 70, 0.01, np.maximum(g, 0.1))),
         (stages.Fixed(-20, low_cut_hz=70), np.where(FREQUENCY < 70, 0.1, np.maximum(g, 0.1))),
         (stages.MaskedSubtraction(), np.where(gamma > rho, g, np.sqrt(0.015 * masking / gamma))),
         (stages.Recursive(0.1), np.where(g > 0.1, g, (0.1 * y + last) / (2 * y))),

@@ -32,8 +32,9 @@ def test_parchami2015(data, tmp_path):
     assert numbers(report, Figure) == {str(n) for n in range(1, 15) if n != 2}
     assert numbers(report, Table) == {"1", "2"}
     assert len(report.claims) == 7
-    verdicts = [check.verdict for check in report.claims[6].checks]
-    assert verdicts == ["holds"] * 4 + ["does not hold"] * 2  # G falls with c from γ = 5 dB
+    assert report.claims[6].verdict == "holds"
+    verdicts = [check.verdict for check in report.claims[6].asides]
+    assert verdicts == ["holds"] + ["does not hold"] * 2  # G falls with c at γ = 5 and 10 dB
     means = pd.read_csv(tmp_path / "results.csv").groupby("method")["segsnr"].mean()
     assert means.is_unique, "some ablation changes nothing"
     assert means.idxmin() == "noisy"
@@ -75,7 +76,7 @@ def made_up(study, quality):
 
 @pytest.mark.parametrize(("sign", "verdict"), [(1, "holds"), (-1, "does not hold")])
 def test_parchami_verdicts_follow_the_scores(sign, verdict):
-    ranks = {"masked-beta-ggd": 4, "masked-beta": 3, "floor 16": 2, "floor 14": 1}
+    ranks = {"eq. 23 linear": 4, "masked-beta": 3, "floor 16": 2, "floor 14": 1}
     scores = made_up(
         load_study("parchami2015"), lambda one, snr: sign * ranks.get(one.name, 0) * (20 - snr)
     )

@@ -118,8 +118,8 @@ def test_the_study_files_in_the_docs_load(tmp_path):
     docs = Path(__file__).parents[2] / "docs"
     pages = "".join((docs / name).read_text("utf-8") for name in ("studies.md", "papers.md"))
     files = re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)
-    files.append((docs / "open-choices.toml").read_text("utf-8"))
-    assert [len(load(tmp_path, text).variants) for text in files] == [6, 4, 22, 14, 30]
+    files += [file.read_text("utf-8") for file in sorted(docs.glob("*.toml"))]
+    assert [len(load(tmp_path, text).variants) for text in files] == [6, 4, 27, 15, 22, 17]
 
 
 def test_a_file_saved_on_windows_is_the_same_study(tmp_path):

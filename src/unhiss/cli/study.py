@@ -7,7 +7,6 @@ import typer
 
 from unhiss.cli.console import print_table, printable, progress_bar, say
 from unhiss.cli.options import Jobs, Overwrite, Scheduler
-from unhiss.errors import SettingError
 
 
 def study(
@@ -21,7 +20,11 @@ def study(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER")],
     data: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Holds the recordings. By default, the file's own."),
+        typer.Option(
+            metavar="FOLDER",
+            help="Holds the recordings. By default, the file's own folder; without it, a built-in"
+            " study runs as a short demonstration.",
+        ),
     ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -33,10 +36,11 @@ def study(
     """Run an experiment, and write a CSV file and a page. Run it again to resume."""
     from unhiss.batch.workers import Workers
     from unhiss.studies import load_study, outputs, run_study
+    from unhiss.studies.study_file import BUILT_IN
 
     chosen = load_study(name)
-    if data is None and not Path(name).is_file():
-        raise SettingError(f"{name} needs recordings; name their folder with --data")
+    if data is None and name not in BUILT_IN:
+        data = Path(name).parent
     with progress_bar(chosen.title) as bar:
         tenths: set[int] = set()
 
@@ -48,13 +52,15 @@ def study(
 
         report = run_study(
             chosen,
-            data or Path(name).parent,
+            data,
             output,
             workers=Workers(jobs, scheduler),
             overwrite=overwrite,
             redraw=redraw,
             progress=progress,
         )
+    for notice in report.notices:
+        say(notice)
     if report.claims:
         claims = [(index, one.verdict, one.text) for index, one in enumerate(report.claims, 1)]
         print_table(["", "Verdict", "Claim"], claims, text_columns=3)

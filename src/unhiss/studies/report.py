@@ -58,9 +58,10 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """`facts` head the page. Each of `files` is given a path, to fill with the file so named."""
+    """`notices` and `facts` head the page. Each of `files` is given a path, to fill."""
 
     sections: Sequence[Section]
     claims: Sequence[Claim] = ()
     facts: Mapping[str, object] = field(default_factory=dict)
     files: Mapping[str, Callable[[Path], object]] = field(default_factory=dict)
+    notices: Sequence[str] = ()

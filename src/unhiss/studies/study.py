@@ -2,9 +2,10 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pandas import DataFrame
@@ -30,7 +31,12 @@ class Job(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Study(Settings, ABC):
-    """An experiment, as a frozen dataclass whose fields are the keys of a study file."""
+    """An experiment, as a frozen dataclass whose fields are the keys of a study file.
+
+    `demonstration` holds the changes with which it runs on `demonstration_data`, if it can.
+    """
+
+    demonstration: ClassVar[Mapping[str, Any]] = {}
 
     title: str = "Study"
     description: str = ""
@@ -43,6 +49,10 @@ class Study(Settings, ABC):
     @abstractmethod
     def report(self, rows: DataFrame, data: Path) -> Report:
         """What the rows of all the jobs, in order, show."""
+
+    def notices(self, data: Path) -> list[str]:
+        """What the reader must know of the data, such as a part that is missing."""
+        return []
 
 
 def generator(seed: int, *names: object) -> np.random.Generator:

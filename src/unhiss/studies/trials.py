@@ -26,9 +26,12 @@ class Mixture:
     seconds: float | None
     seed: int
 
+    def read_speech(self) -> tuple[Floats, int]:
+        return read_cached(self.speech)
+
     def load(self) -> tuple[Floats, Audio, int]:
         """The clean speech, the noisy speech and their rate."""
-        clean, rate = read_cached(self.speech)
+        clean, rate = self.read_speech()
         source, _ = read_cached(self.source, rate)
         length = None if self.seconds is None else round(self.seconds * rate)
         clean = clean[:length]
@@ -44,6 +47,16 @@ class Mixture:
         if noise.shape[1:] != clean.shape[1:] and noise.ndim == 2:
             noise = noise[:, 0]
         return clean, mix(clean, noise, self.snr), rate
+
+
+@dataclass(frozen=True)
+class ResampledMixture(Mixture):
+    """A class of its own, since stored journals know a `Mixture` by its fields."""
+
+    rate: int
+
+    def read_speech(self) -> tuple[Floats, int]:
+        return read_cached(self.speech, self.rate)
 
 
 @dataclass(frozen=True)

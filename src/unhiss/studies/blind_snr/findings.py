@@ -1,13 +1,14 @@
 """The paper's two tables and its plot, with verdicts, and every method in recorded noise."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from matplotlib.figure import Figure as Canvas
 from pandas import DataFrame, Series
 
 from unhiss.pages.figures import COLOURS, SERIES
 from unhiss.snr import METHODS
+from unhiss.snr.features import COMBINED
 from unhiss.studies.blind_snr.jobs import CLEAN, WHITE
 from unhiss.studies.intervals import Estimate, estimate
 from unhiss.studies.plots import curve, legend
@@ -25,7 +26,8 @@ def report(rows: DataFrame, facts: Mapping[str, object], sparseness: int) -> Rep
     recorded = rows[~rows["set"].isin([WHITE, CLEAN])]
     errors = _by_method(white, "error")
     readings = {name: _mean(values) for name, values in _by_method(clean, "db").items()}
-    sections = [_paper(errors, readings), _others(errors, sparseness)]
+    sections = [_paper(errors, readings)]
+    sections += _extras(errors, sparseness) if "auto" in errors else []
     sections += [_recorded(recorded)] if len(recorded) else []
     size = {"Talkers": white["source"].nunique(), "Test clips": white["clip"].nunique()}
     return Report(sections, list(_claims(errors, readings)), {**size, **facts})
@@ -84,20 +86,35 @@ def _paper(errors: dict[str, Series], readings: dict[str, Estimate]) -> Section:
     )
 
 
-def _others(errors: dict[str, Series], sparseness: int) -> Section:
-    shared = errors["auto"].index if "auto" in errors else None
-    rows = [(name, _mean(values.reindex(shared))) for name, values in errors.items()]
-    return Section(
-        "Other choices in white noise",
-        [
-            "The paper does not mention pre-emphasis. A clip's own noise counts as speech in the"
-            " truth. The classifiers learn to count it so; auto and wada do not. The network"
-            " behind auto may have been trained on these talkers.",
-            Table(
-                f"OAAE (dB), on one mixture in {sparseness}.", ["Method", "OAAE"], rows, 2, "lowest"
-            ),
-        ],
+def _extras(errors: dict[str, Series], sparseness: int) -> list[Section]:
+    shared = {name: values.reindex(errors["auto"].index) for name, values in errors.items()}
+    by_feature = [name for name in shared if name.partition(", ")[2] in (*COMBINED, "combined")]
+
+    def table(names: Iterable[str]) -> Table:
+        rows: list[list[Cell]] = []
+        for name in names:
+            plain, is_changed, _ = name.partition(",")
+            change = _mean(shared[name] - shared[plain]) if is_changed else None
+            rows.append([name, _mean(shared[name]), change])
+        header = ["Method", "OAAE", "Change from the paper's"]
+        return Table(f"OAAE (dB), on one mixture in {sparseness}.", header, rows)
+
+    soft = [name for name in shared if " soft" in name and "emphasis" not in name]
+    combining = (
+        "The paper's abstract names several LP features and the combination of estimates, but its"
+        " text tests the cepstrum alone. Here line spectral frequencies (lsf) and reflection"
+        " coefficients have models too, and “combined” is the mean of the three estimates."
     )
+    others = (
+        "The paper does not mention pre-emphasis. A clip's own noise counts as speech in the"
+        " truth. The classifiers learn to count it so; auto and wada do not. The network"
+        " behind auto may have been trained on these talkers."
+    )
+    rest = [name for name in shared if name not in by_feature]
+    return [
+        Section("Combining features", [combining, table(soft)]),
+        Section("Other choices in white noise", [others, table(rest)]),
+    ]
 
 
 def _recorded(rows: DataFrame) -> Section:

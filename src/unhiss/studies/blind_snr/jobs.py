@@ -11,22 +11,22 @@ from unhiss.errors import FileError
 from unhiss.measures import mix
 from unhiss.snr import METHODS, Recipe, SnrClassifier, estimate_snr, train_classifier
 from unhiss.snr.estimate import decibels
-from unhiss.snr.features import RATE
+from unhiss.snr.features import COMBINED, RATE
 from unhiss.snr.fitting import CLIP_SECONDS, cut_clips
 from unhiss.snr.material import read_start
-from unhiss.studies.data import recordings
+from unhiss.studies.corpora import corpus_in
+from unhiss.studies.data import DataFolder, recordings
 from unhiss.studies.study import Job, Row, generator
 
 WHITE, CLEAN = "white noise", "clean"
-NO_EMPHASIS = ", no pre-emphasis"
-_CLIPS_A_TALKER = 10
+CLIPS_A_TALKER = 10
 
 
 @dataclass(frozen=True)
 class Protocol:
     """The first half of each talker's clips fits the models, and the second half tests them."""
 
-    talkers: tuple[Path, ...]
+    talkers: tuple[tuple[str, tuple[Path, ...]], ...]  # each name, with its files
     recipes: tuple[Recipe, ...]
     sparseness: int
     seed: int
@@ -40,7 +40,7 @@ class WhiteNoise(Job):
     def run(self) -> list[Row]:
         protocol = self.protocol
         rows: list[Row] = []
-        stamps = tuple(file.stat().st_mtime_ns for file in protocol.talkers)
+        stamps = tuple(file.stat().st_mtime_ns for _, files in protocol.talkers for file in files)
         classifiers, clips = _prepared(protocol, stamps)
         for number, (talker, clip) in enumerate(clips):
             noise = generator(protocol.seed, number, self.snr).standard_normal(len(clip), "float32")
@@ -83,12 +83,21 @@ class RecordedNoise(Job):
 
 
 def pairs(data: Path, name: str) -> list[tuple[Path, Path]]:
-    """Each file of noisy/ after the one in clean/ with its name, or its name up to the first _."""
-    cleans, found = recordings(data, f"{name}/clean", "recorded"), []
-    for stem, noisy in recordings(data, f"{name}/noisy", "recorded").items():
-        if not (clean := cleans.get(stem) or cleans.get(stem.partition("_")[0])):
-            raise FileError(f"{noisy}: has no clean file of the same name")
-        found.append((clean, noisy))
+    """Each noisy file after the clean one with its name, or its name up to the first _.
+
+    `name` is a corpus, of which a part will do, or a folder that holds clean/ and noisy/.
+    """
+    if corpus := corpus_in(name):
+        find = DataFolder(data).corpora.find
+        cleans, noisy = find(corpus), find(corpus, noisy=True)
+    else:
+        cleans, noisy = (recordings(data, f"{name}/{s}", "recorded") for s in ("clean", "noisy"))
+    found = []
+    for stem, file in noisy.items():
+        if clean := cleans.get(stem) or cleans.get(stem.partition("_")[0]):
+            found.append((clean, file))
+        elif not corpus:
+            raise FileError(f"{file}: has no clean file of the same name")
     return found
 
 
@@ -105,10 +114,13 @@ def _readings(
 ) -> Iterator[tuple[str, float]]:
     analyse = functools.cache(lambda features: features.of(heard[None], RATE))
     for name, classifier in classifiers.items():
-        if has_extras or NO_EMPHASIS not in name:
+        if has_extras or "," not in name:
             scores = classifier.models.score(analyse(classifier.features))
             yield name.format("soft"), classifier.decide(scores)
             yield name.format("hard"), replace(classifier, decision="hard").decide(scores)
+            if name.endswith("combined"):
+                for feature, own in zip(COMBINED[1:], scores[1:], strict=True):
+                    yield name.format("soft").replace("combined", feature), classifier.decide(own)
     for method in ("auto", "wada") * has_extras:
         yield method, estimate_snr(heard, RATE, method=method).db
 
@@ -119,15 +131,21 @@ def _prepared(
 ) -> tuple[dict[str, SnrClassifier], list[tuple[str, Floats]]]:
     """The classifiers and the test clips, which each worker makes once."""
     fitting, testing = [], []
-    for file in protocol.talkers:
-        clips = cut_clips(read_start(file, _CLIPS_A_TALKER * CLIP_SECONDS, RATE))
+    for talker, files in protocol.talkers:
+        starts = (read_start(file, CLIPS_A_TALKER * CLIP_SECONDS, RATE) for file in files)
+        clips = [clip for start in starts for clip in cut_clips(start)][:CLIPS_A_TALKER]
         half = (len(clips) + 1) // 2
         fitting += clips[:half]
-        testing += [(file.stem, clip - clip.mean()) for clip in clips[half:]]
+        testing += [(talker, clip - clip.mean()) for clip in clips[half:]]
     if not testing:
-        raise FileError(f"speech: no file is long enough for two clips of {CLIP_SECONDS} s")
+        raise FileError(f"speech: no talker has enough for two clips of {CLIP_SECONDS} s")
     recipes: dict[str, Recipe] = {}
     for recipe in protocol.recipes:
-        plain = replace(recipe, features=replace(recipe.features, emphasis=0))
-        recipes |= {f"{recipe.kind} {{}}": recipe, f"{recipe.kind} {{}}{NO_EMPHASIS}": plain}
+        others = {
+            "": recipe.features,
+            ", no pre-emphasis": replace(recipe.features, emphasis=0),
+            ", combined": replace(recipe.features, name="combined"),
+        }
+        for note, features in others.items():
+            recipes[f"{recipe.kind} {{}}{note}"] = replace(recipe, features=features)
     return {name: train_classifier(fitting, RATE, recipe=r) for name, r in recipes.items()}, testing

@@ -1,40 +1,50 @@
 """The multistage separation of 2021: IVA under four priors, with a Wiener gain after or before."""
 
 import itertools
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, ClassVar
 
 from pandas import DataFrame
 
 from unhiss.errors import FileError, SettingError
 from unhiss.stages.settings import Decibels, Range
-from unhiss.studies.data import recordings
+from unhiss.studies.data import DataFolder, title_of
 from unhiss.studies.multistage2021 import exhibits
 from unhiss.studies.multistage2021.claims import claims
-from unhiss.studies.multistage2021.gains import RT60, SNR, Gains
+from unhiss.studies.multistage2021.gains import RT60, SNR, Gains, Sweep
+from unhiss.studies.multistage2021.listening import listening_clips
 from unhiss.studies.multistage2021.rooms import Room
 from unhiss.studies.multistage2021.setups import other_setups
 from unhiss.studies.multistage2021.trials import MODELS, PAPER_RT60_MS, PAPER_SYSTEMS, Scene, Trial
 from unhiss.studies.report import Report, Section
 from unhiss.studies.study import Job, Study, generator
+from unhiss.studies.talkers import by_talker
 
 _NOISES = ("white", "pink")
-_LISTENING_MIXTURES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Multistage2021(Study):
-    """A recording's talker is its folder, or else its name up to the first hyphen or underscore."""
+    """The first of `speech` that is there is used. `listening_mixtures` are written as clips."""
+
+    demonstration: ClassVar[Mapping[str, Any]] = {
+        "speech": ("speech",),
+        "mixtures": 3,
+        "listening_mixtures": 1,
+        "snrs": (-2, 4, 10),
+        "rt60s_ms": (40, 120, 200),
+    }
 
     title: str = "Multistage separation of noisy speech (2021)"
     description: str = (
         "The experiments of “An Efficient Multistage Approach for Blind Source Separation of Noisy"
         " Convolutive Speech Mixture”, on other speech and in rooms of our choosing."
     )
-    speech: str = "eval/talkers"
+    speech: tuple[str, ...] = ("corpus:timit", "eval/talkers", "corpus:librispeech")
     mixtures: Annotated[int, Range(2, 1000)] = 20
+    listening_mixtures: Annotated[int, Range(0, 1000)] = 3
     seconds: Annotated[float, Range(1, 30)] = 3.0
     spacing: Annotated[float, Range(0.01, 1.5)] = 0.2
     snrs: tuple[Decibels, ...] = (-2, 0, 2, 4, 6, 8, 10)
@@ -50,11 +60,9 @@ class Multistage2021(Study):
         jobs: list[Job] = []
         for scene in self._scenes(data):
             jobs += other_setups(scene)
-            sweeps = [(SNR, replace(scene, snr=snr)) for snr in self.snrs]
-            sweeps += [(RT60, scene.with_room(rt60=ms / 1000)) for ms in self.rt60s_ms]
             jobs += [
                 Trial(sweep.key, replace(one, noise=noise), PAPER_SYSTEMS)
-                for (sweep, one), noise in itertools.product(sweeps, _NOISES)
+                for (sweep, one), noise in itertools.product(self._conditions(scene), _NOISES)
             ]
         return jobs
 
@@ -84,28 +92,38 @@ class Multistage2021(Study):
             Section(
                 "Listening",
                 [
-                    "The folder listening/ has the clean talkers and each system's outputs, in"
-                    " white noise at 4 dB and 100 ms. In it, “unhiss listen clean *-model-*” makes"
-                    " a blind test."
+                    "The folder listening/ has the clean talkers and each system's outputs in white"
+                    " noise, for every SNR and RT60 of the paper's tables 5 to 8. In it, “unhiss"
+                    " listen clean/snr4dB *-model-*/snr4dB” makes a blind test of one condition."
                 ],
             ),
         ]
         facts = {"Mixtures": self.mixtures, "Separations scored": f"{len(rows):,}"}
-        clips = exhibits.listening_clips(scenes[:_LISTENING_MIXTURES])
-        return Report(sections, claims(gains), facts, clips)
+        heard = (self._conditions(scene) for scene in scenes[: self.listening_mixtures])
+        return Report(sections, claims(gains), facts, listening_clips(itertools.chain(*heard)))
 
-    def _scenes(self, data: Path) -> list[Scene]:
-        talkers: dict[str, list[Path]] = {}
-        for name, path in recordings(data, self.speech, "speech").items():
-            talkers.setdefault(name.rpartition("/")[0] or re.split("[-_]", name)[0], []).append(
-                path
-            )
+    def notices(self, data: Path) -> list[str]:
+        place, talkers = self._talkers(data)
+        return [f"Speech: {len(talkers)} talkers from {title_of(place)}."]
+
+    def _conditions(self, scene: Scene) -> list[tuple[Sweep, Scene]]:
+        return [
+            *((SNR, replace(scene, snr=snr)) for snr in self.snrs),
+            *((RT60, scene.with_room(rt60=ms / 1000)) for ms in self.rt60s_ms),
+        ]
+
+    def _talkers(self, data: Path) -> tuple[str, list[list[Path]]]:
+        place, found = next(iter(DataFolder(data).present(self.speech, "speech").items()))
+        talkers = [list(files.values()) for files in by_talker(found).values()]
         if len(talkers) < 2:
             raise FileError(
-                f"speech: {self.speech} has one talker; name files TALKER-ANYTHING, or give each"
-                " talker a folder"
+                f"speech: {title_of(place)} has one talker; name files TALKER-ANYTHING, or give"
+                " each talker a folder"
             )
-        pool, scenes = list(talkers.values()), []
+        return place, talkers
+
+    def _scenes(self, data: Path) -> list[Scene]:
+        pool, scenes = self._talkers(data)[1], []
         for number in range(1, self.mixtures + 1):
             random = generator(self.seed, "scene", number)
             pair = [pool[index] for index in random.choice(len(pool), 2, replace=False)]

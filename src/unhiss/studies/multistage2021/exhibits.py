@@ -1,16 +1,11 @@
-"""The paper's tables and figures, and clips to listen to."""
+"""The paper's tables and figures."""
 
-import functools
 import itertools
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure as Canvas
-from scipy.io import wavfile
 
-from unhiss.dsp.samples import Floats, from_float
 from unhiss.pages.figures import SERIES
 from unhiss.separation import Hybrid
 from unhiss.separation.demixer import Demixer
@@ -18,7 +13,7 @@ from unhiss.separation.framing import Framing
 from unhiss.studies.multistage2021.claims import PRINTED
 from unhiss.studies.multistage2021.gains import TALKERS, Gains, Sweep, along, mean
 from unhiss.studies.multistage2021.setups import PART
-from unhiss.studies.multistage2021.trials import MODELS, PAPER_SYSTEMS, PRIORS, RATE, Scene
+from unhiss.studies.multistage2021.trials import MODELS, PRIORS, RATE, Scene
 from unhiss.studies.plots import curve, legend
 from unhiss.studies.report import Cell, Figure, Table
 
@@ -84,25 +79,3 @@ def energy(number: int, scene: Scene) -> Figure:
 
     caption = f"Figure {number}. The energy of mixture {scene.number}, on each scale."
     return Figure(f"figure-{number}", caption, draw, height=2.8)
-
-
-def listening_clips(scenes: Sequence[Scene]) -> dict[str, Callable[[Path], object]]:
-    """A folder for each of nine systems, the clean talker first, all with the same names."""
-    systems = {f"{system.name}-model-{system.model}": system for system in PAPER_SYSTEMS}
-
-    @functools.cache
-    def versions(scene: Scene) -> dict[str, Floats]:
-        mixture, images, _ = scene.render()
-        found = {name: system.separate(mixture, images) for name, system in systems.items()}
-        peak = max(np.abs(talkers).max() for talkers in (images, *found.values()))
-        return {name: 0.9 / peak * one for name, one in {"clean": images, **found}.items()}
-
-    def write(scene: Scene, name: str, talker: int, path: Path) -> None:
-        wavfile.write(path, RATE, from_float(versions(scene)[name][talker], np.dtype(np.int16)))
-
-    return {
-        f"listening/{name}/mixture{scene.number}-talker{talker + 1}.wav": functools.partial(
-            write, scene, name, talker
-        )
-        for scene, name, talker in itertools.product(scenes, ["clean", *systems], range(2))
-    }

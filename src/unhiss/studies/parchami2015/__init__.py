@@ -1,8 +1,9 @@
 """Parchami, Zhu, Champagne and Plourde 2015: masking and a generalised Gamma prior."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
 from pandas import DataFrame
 
@@ -21,10 +22,18 @@ from unhiss.studies.scores import Scores, axis_label
 class Parchami2015(Comparison):
     """The methods and data are in study.toml."""
 
+    demonstration: ClassVar[Mapping[str, Any]] = {
+        "speech": ("speech",),
+        "clips": 3,
+        "noises": ("noise/white.wav", "noise/babble.wav"),
+        "snrs": (-5, 5),
+    }
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require([MASKED, MASKED_GGD, *paper.ALPHAS, *paper.BETAS, *paper.FLOORS])
         self.require([*paper.SHAPES, *paper.WEIGHTED, *paper.OTHER_PRIORS, *paper.DEPARTURES])
+        self.require(paper.READINGS)
         if not set(paper.MEASURES) <= set(self.measures):
             raise SettingError(f"measures must include {', '.join(paper.MEASURES)}")
 
@@ -85,6 +94,12 @@ class Parchami2015(Comparison):
                 " which is at least 1. Here β falls, and the test is against 0.05·ρ₁. The gain is"
                 " also capped at 1, which the paper does not mention.",
                 figure("departures", "pesq_raw", [MASKED, *paper.DEPARTURES], "Each departure."),
+            ],
+            "Other readings": [
+                "Here the first pass's amplitude feeds every method's prior SNR, eq. 23 is in"
+                " decibels, and α by frequency falls, as Plourde and Champagne's does in this"
+                " paper's terms. These read the paper otherwise.",
+                figure("readings", "pesq_raw", [MASKED, *paper.READINGS], "Each other reading."),
             ],
             "Every method": summary(scores, self.baseline),
         }

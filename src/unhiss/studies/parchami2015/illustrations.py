@@ -44,7 +44,7 @@ def gain_by_beta() -> Figure:
 def gain_by_shape() -> Figure:
     rows = zip(POSTERIORS_DB, by_shape_db(), strict=True)
     lines = {f"γ = {decibels(posterior)}": gains for posterior, gains in rows}
-    caption = "The gain against the prior's shape, at ξ = −5 dB, α = 0 and β = 1."
+    caption = "The gain against c, at ξ = −5 dB. We chose α = 0, β = 1 and the values of γ."
     return _curves(4, caption, "Shape c", _SHAPES, lines)
 
 

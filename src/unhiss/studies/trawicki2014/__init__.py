@@ -1,9 +1,10 @@
 """Trawicki and Johnson 2014: the weighted Euclidean and cosh estimators under a Chi prior."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
 from matplotlib.figure import Figure as Canvas
 from pandas import DataFrame
@@ -14,6 +15,7 @@ from unhiss.studies.comparison import Comparison
 from unhiss.studies.plots import curve, digits, legend
 from unhiss.studies.report import Cell, Figure, Report, Section, Table
 from unhiss.studies.scores import Scores, decibels, mean
+from unhiss.studies.study import Job
 from unhiss.studies.trawicki2014.claims import claims
 from unhiss.studies.trawicki2014.sweeps import (
     ESTIMATORS,
@@ -23,8 +25,6 @@ from unhiss.studies.trawicki2014.sweeps import (
     RAYLEIGH,
     Sweep,
 )
-from unhiss.studies.trials import Mixture
-from unhiss.studies.variants import Variant
 
 _TABLES_ONLY = {
     one.method(weight) for one in ESTIMATORS for weight in one.weights if weight != one.recommended
@@ -34,6 +34,14 @@ _TABLES_ONLY = {
 @dataclass(frozen=True, kw_only=True)
 class Trawicki2014(Comparison):
     """The methods and data are in study.toml. The further weights run in `table_noises` alone."""
+
+    demonstration: ClassVar[Mapping[str, Any]] = {
+        "speech": ("telephone",),
+        "clips": 4,
+        "noisy": None,
+        "noises": ("noise",),
+        "table_noises": ("babble",),
+    }
 
     table_noises: tuple[str, ...]
 
@@ -45,17 +53,25 @@ class Trawicki2014(Comparison):
         if not set(MEASURES) <= set(self.measures):
             raise SettingError(f"measures must include {', '.join(MEASURES)}")
 
-    def mixtures(self, data: Path) -> list[Mixture]:
-        mixtures = super().mixtures(data)
-        if not self.table_noises or set(self.table_noises) - {one.noise for one in mixtures}:
-            raise SettingError("table_noises must name one or more of the noises")
-        return mixtures
+    def jobs(self, data: Path) -> list[Job]:
+        trials = self.trials(data)
+        tabled = self._tabled(trial.mixture.noise for trial in trials)
+        return [
+            trial
+            for trial in trials
+            if trial.variant.name not in _TABLES_ONLY or trial.mixture.noise in tabled
+        ]
 
-    def includes(self, variant: Variant, mixture: Mixture) -> bool:
-        return variant.name not in _TABLES_ONLY or mixture.noise in self.table_noises
+    def _tabled(self, noises: Iterable[str]) -> list[str]:
+        """Those of `table_noises` that the data has. A part of NOIZEUS may have only others."""
+        found = list(dict.fromkeys(noises))
+        if not self.table_noises or set(self.table_noises) - {*found, *self.noises}:
+            raise SettingError("table_noises must name one or more of the noises")
+        return [noise for noise in self.table_noises if noise in found] or found
 
     def report(self, rows: DataFrame, data: Path) -> Report:
         scores = Scores(rows)
+        tabled = self._tabled(scores.noises)
         sweeps = [Sweep(self.variants, estimator) for estimator in ESTIMATORS]
         weights = [[Sweep(self.variants, one, p) for p in one.weights] for one in ESTIMATORS]
         numbered = enumerate(itertools.chain(*weights), 1)
@@ -68,11 +84,11 @@ class Trawicki2014(Comparison):
                 for number, sweep in enumerate(sweeps, 7 + first)
             ]
             tables = [
-                _by_weight(f"{number}{mark}", scores, estimator, key, self.table_noises)
+                _by_weight(f"{number}{mark}", scores, estimator, key, tabled)
                 for number, estimator in enumerate(weights, 1 + first)
             ]
             sections.append(Section(title, [self._about(key), *figures, *tables]))
-        return Report(sections, claims(scores, self.variants, self.table_noises), scores.facts())
+        return Report(sections, claims(scores, self.variants, tabled), scores.facts())
 
     def _about(self, measure: str) -> str:
         return {
