@@ -40,7 +40,9 @@ def scenes(corpus: Corpus, speech: Path, seed: int) -> Iterator[Scene]:
     maker, plain = SceneMaker(corpus, rng), _PlainMixer(corpus, _untidied(corpus, speech, rng), rng)
     while True:
         if rng.random() > _PLAIN_SHARE:
-            varied = maker.scene(chunks=rng.choice([1, 1, 2, 2, 3, 4]), keeps_room=True)
+            # Much of what users measure is clean, and only tidied talkers have a known SNR there.
+            fixed = {"kind": "talk", "snr_db": rng.uniform(22, 55)} if rng.random() < 0.3 else {}
+            varied = maker.scene(chunks=rng.choice([1, 1, 2, 2, 3, 4]), keeps_room=True, **fixed)
             yield Scene(varied.clean, varied.noisy, varied.rate)
         elif scene := plain.scene(rng.choice(_SECONDS)):
             yield scene
