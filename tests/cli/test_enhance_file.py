@@ -140,7 +140,7 @@ def test_the_version(unhiss):
 
 
 def test_one_command_makes_it_ready_to_publish(unhiss):
-    source = save("a.wav", np.clip(noisy(4), -0.15, 0.15))
+    source = save("a.wav", np.clip(noisy(4) / 32768, -0.15, 0.15))
     assert "--declip rebuilds" in unhiss("enhance", source, "--keep", "0-1", "--keep", "0:03-9").err
     original, cleaned = read(source)[0].reshape(4, -1), read("a.clean.wav")[0].reshape(4, -1)
     assert (original == cleaned).all(axis=1).tolist() == [True, False, False, True]

@@ -13,6 +13,7 @@ from unhiss.measures import MEASURES, LengthWarning, choose_measures, pesq_band,
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 CORE = [key for key, measure in MEASURES.items() if measure.extra is None]
+WITH_REFERENCE = [key for key, measure in MEASURES.items() if measure.extra != "dnsmos"]
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def pesq_calls(monkeypatch):
 
 def test_default_keys_are_those_installed(pair, monkeypatch):
     scores = score(*pair(), 8000)
-    assert list(scores) == [key for key in MEASURES if key != "segsnr_unclamped"]
+    assert list(scores) == [key for key in MEASURES if not key.startswith(("segsnr_un", "dnsmos"))]
     assert all(type(value) is float for value in scores.values())
     monkeypatch.setitem(sys.modules, "pesq", None)
     assert set(scores) - set(choose_measures()) == {"pesq", "pesq_raw", "csig", "cbak", "covl"}
@@ -39,7 +40,7 @@ def test_default_keys_are_those_installed(pair, monkeypatch):
 
 def test_a_measure_alone_is_the_same_as_among_others(pair):
     x, y = pair(1.2, 16000)
-    for key, value in score(x, y, 16000, measures=MEASURES).items():
+    for key, value in score(x, y, 16000, measures=WITH_REFERENCE).items():
         assert score(x, y, 16000, measures=key) == {key: value}
 
 
@@ -70,10 +71,10 @@ def test_pesq_runs_once_for_each_band_needed(pair, pesq_calls, rate, measures, m
 
 def test_every_measure_points_the_way_it_says(pair):
     x, y = pair()
-    good, bad = (score(x, x + k * (y - x), 8000, measures=MEASURES) for k in (0.02, 1))
-    for key, measure in MEASURES.items():
+    good, bad = (score(x, x + k * (y - x), 8000, measures=WITH_REFERENCE) for k in (0.02, 1))
+    for key in WITH_REFERENCE:
         assert good[key] != bad[key]
-        assert (good[key] > bad[key]) == measure.higher_is_better, key
+        assert (good[key] > bad[key]) == MEASURES[key].higher_is_better, key
 
 
 def test_identical_and_silent_outputs_are_finite(talk):

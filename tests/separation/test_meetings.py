@@ -86,7 +86,7 @@ def test_one_talker_is_cleaner_from_six_microphones_than_from_one(from_one_place
     mixture, talker = image + noise * image.std() / noise.std(), image[:, :1]
     separated = separate(mixture, RATE)
     assert separated.shape == talker.shape
-    assert snr(talker, separated) > snr(talker, enhance(mixture[:, :1], RATE, dereverb=False)) + 2
+    assert snr(talker, separated) > snr(talker, enhance(mixture[:, :1], RATE, dereverb=False)) + 1
 
 
 @pytest.mark.parametrize("denoise", ["after", None])

@@ -26,12 +26,13 @@ def clipped_places(samples: Floats) -> NDArray[np.int64]:
     places = np.flatnonzero((samples <= low) | (samples >= high))
     # A tone in step with the sample rate repeats its peak, but never twice in a row.
     is_flat = (np.diff(places) == 1) & (np.diff(samples[places] > low) == 0)
-    # Dither in silence has a few values, and each of them is a pile.
-    return (
-        places
-        if is_flat.any() and len(np.unique(samples[:: len(samples) // 4096 | 1])) > _LEAST_VALUES
-        else none
-    )
+    return places if is_flat.any() and not _is_dither(samples, len(places)) else none
+
+
+def _is_dither(samples: Floats, at_rails: int) -> bool:
+    """Dither in silence has a few values, each of them a pile, and most in the middle."""
+    values = np.unique(samples[:: len(samples) // 4096 | 1])
+    return len(values) < _LEAST_VALUES and at_rails < len(samples) / 2
 
 
 def _rail(samples: Floats, peak: float) -> float:

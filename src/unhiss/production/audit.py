@@ -159,7 +159,7 @@ def _sliding_rank(values: Floats, size: int, rank: int) -> Floats:
 def _snrs(power: Floats) -> tuple[float, float]:
     speech, noise, left = speech_and_noise(power)
     ratios = np.array([1, 1 / max(left, 1e-12)]) * (speech.sum() + 1e-300) / (noise.sum() + 1e-300)
-    before, after = np.clip(10 * np.log10(ratios), -_MOST_DB, _MOST_DB).round(2).tolist()
+    before, after = (10 * np.log10(ratios + 1e-30)).clip(-_MOST_DB, _MOST_DB).round(2).tolist()
     return before, after
 
 
