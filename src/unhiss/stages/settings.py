@@ -34,7 +34,8 @@ class Settings:
         for name, hint in field_types(type(self)).items():
             value = getattr(self, name)
             if not any(_fits(value, option) for option in options(hint)):
-                wanted = " or ".join(_describe(option) for option in options(hint))
+                kinds = (option for option in options(hint) if option is not types.NoneType)
+                wanted = " or ".join(map(_describe, kinds))
                 raise SettingError(f"{name} must be {wanted}, not {value!r}")
 
 

@@ -45,7 +45,12 @@ class BlindSnr(Study):
         " as in “A Pattern Recognition Approach to Signal to Noise Ratio Estimation of Speech”."
         " Then they meet recorded noise, beside unhiss's other methods."
     )
-    speech: tuple[str, ...] = ("corpus:timit", "train/speech/librispeech", "corpus:librispeech")
+    speech: tuple[str, ...] = (
+        "corpus:timit",
+        "train/speech/librispeech",
+        "corpus:librispeech",
+        "corpus:voicebank",
+    )
     talkers: Amount = 90
     features: LpFeatures = LpFeatures(top_hz=4000)
     codewords: Annotated[int, Range(1, MOST_SIZE)] = 128

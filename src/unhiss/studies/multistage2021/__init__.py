@@ -42,7 +42,12 @@ class Multistage2021(Study):
         "The experiments of “An Efficient Multistage Approach for Blind Source Separation of Noisy"
         " Convolutive Speech Mixture”, on other speech and in rooms of our choosing."
     )
-    speech: tuple[str, ...] = ("corpus:timit", "eval/talkers", "corpus:librispeech")
+    speech: tuple[str, ...] = (
+        "corpus:timit",
+        "eval/talkers",
+        "corpus:librispeech",
+        "corpus:voicebank",
+    )
     mixtures: Annotated[int, Range(2, 1000)] = 20
     listening_mixtures: Annotated[int, Range(0, 1000)] = 3
     seconds: Annotated[float, Range(1, 30)] = 3.0

@@ -8,7 +8,7 @@ from pandas import Series
 
 from unhiss.studies.intervals import Estimate, estimate
 from unhiss.studies.multistage2021.gains import RT60, SNR, TALKERS, Gains, Sweep, mean
-from unhiss.studies.multistage2021.setups import AS_IN_TABLES
+from unhiss.studies.multistage2021.setups import AS_IN_TABLES, PRINTED_EQ_8
 from unhiss.studies.multistage2021.trials import MODELS
 from unhiss.studies.verdicts import Check, Claim
 
@@ -25,6 +25,11 @@ def claims(gains: Gains) -> list[Claim]:
                 Check(f"hybrid in {noise} noise, model 1 less model 2", mean(lead), digits=2)
                 for noise in ("white", "pink")
                 for lead in [gains.of("hybrid", 1, noise) - gains.of("hybrid", 2, noise)]
+            ],
+            asides=[
+                Check(f"{setup}, at 4 dB and 100 ms: model 1 less model 2", mean(lead), digits=2)
+                for setup in (AS_IN_TABLES, PRINTED_EQ_8)
+                for lead in [gains.of(setup, 1) - gains.of(setup, 2)]
             ],
         ),
         Claim(

@@ -9,6 +9,7 @@ from unhiss.studies.multistage2021.trials import Scene, System, Trial, in_both_m
 
 PART = "set-up"
 AS_IN_TABLES = "As in the tables"
+PRINTED_EQ_8 = "Eq. 8 as printed"
 
 
 def other_setups(scene: Scene) -> list[Trial]:
@@ -32,7 +33,7 @@ def other_setups(scene: Scene) -> list[Trial]:
         trial("Energy on a linear scale", fitting=replace(fitting, prior=Hybrid(scale="linear"))),
         trial("200 iterations", fitting=replace(fitting, iterations=200)),
         trial("Auxiliary-function updates", fitting=replace(fitting, update=Pairwise())),
-        eq_8("Eq. 8 as printed", SmoothedVariance()),
+        eq_8(PRINTED_EQ_8, SmoothedVariance()),
         eq_8("Eq. 8 with the noise's variance subtracted", SmoothedVariance("noise")),
         Trial(PART, scene, (System("No Wiener stage", 1, paper, None),)),
         Trial(PART, scene, in_both_models("unhiss's auto", "auto")),
