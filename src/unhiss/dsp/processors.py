@@ -46,7 +46,7 @@ class Chain:
     def flush(self) -> Floats:
         rest = self._processors[0].flush()
         for processor in self._processors[1:]:
-            rest = np.concatenate([processor.process(rest), processor.flush()])
+            rest = _end_to_end([processor.process(rest), processor.flush()])
         return rest
 
 
@@ -225,4 +225,5 @@ def _between(blocks: list[Floats], start: int, stop: int) -> list[Floats]:
 
 
 def _end_to_end(blocks: list[Floats]) -> Floats:
-    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+    filled = [block for block in blocks if len(block)] or blocks[:1]
+    return filled[0] if len(filled) == 1 else np.concatenate(filled)
