@@ -127,7 +127,8 @@ def load(name: str) -> Denoiser:
 
 def _live(audio: Floats, rate: int) -> Floats:
     enhancer = unhiss.Enhancer(rate)
-    return np.concatenate([enhancer.process(audio), enhancer.flush()])[enhancer.latency :]
+    blocks = np.split(audio, range(rate // 100, len(audio), rate // 100))
+    return np.concatenate([*map(enhancer.process, blocks), enhancer.flush()])[enhancer.latency :]
 
 
 def _at_rate(own: int, denoise: Denoiser) -> Denoiser:

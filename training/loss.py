@@ -150,7 +150,7 @@ class Loss(nn.Module):
             for spectra in (output.spectra, batch.clean)
         )
         lost = ((wanted - heard).relu() ** 2).sum((0, 2)) / ((wanted**2).sum((0, 2)) + 1)
-        return batch.is_opening * (0.4 + batch.is_stream) * _softened(lost)
+        return batch.is_opening * (0.4 + 2.2 * batch.is_stream) * _softened(lost)
 
 
 def _power(spectra: Tensor) -> Tensor:

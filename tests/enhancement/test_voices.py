@@ -28,10 +28,7 @@ def test_voices_at_once_are_all_kept(count):
     assert si_sdr(voices, enhance(voices, RATE)) > 18
 
 
-UNDERTRAINED = pytest.mark.xfail(reason="a known failing; see docs/model.md", strict=False)
-
-
-@pytest.mark.parametrize("run", [enhance, pytest.param(live, marks=UNDERTRAINED)])
+@pytest.mark.parametrize("run", [enhance, live])
 def test_speech_after_a_minute_of_noise_is_cleaned_as_well(run):
     clean, results = speech(5), []
     noisy = np.pad(clean, (60 * RATE, 0)) + white(65 * RATE)
@@ -42,7 +39,6 @@ def test_speech_after_a_minute_of_noise_is_cleaned_as_well(run):
     assert np.all(np.subtract(*results) < (0.05, 1))
 
 
-@UNDERTRAINED
 def test_echo_goes_unless_it_is_to_be_kept():
     time = np.arange(RATE) / RATE
     response = white(RATE, 0.04) * 10 ** (-3 * time / 0.7) * (time > 0.005) + (time == 0)

@@ -1,5 +1,7 @@
-"""Draws the README's picture."""
+"""Makes the README's picture, its cleaned clip and its report."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,9 @@ import unhiss
 from unhiss.pages.figures import styled_figure
 
 here = Path(__file__).parent
+command = ["enhance", "noisy.flac", "-o", "cleaned.flac", "--report", "report.html", "--overwrite"]
+subprocess.run([sys.executable, "-m", "unhiss", *command], cwd=here, check=True)
+
 noisy, rate = unhiss.read(here / "noisy.flac")
 versions = {"Before: hiss, hum and typing": noisy, "After": unhiss.enhance(noisy, rate)}
 
