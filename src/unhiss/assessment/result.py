@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from unhiss.snr.activity import share_of
 from unhiss.snr.meter import LEAST_SECONDS
 
 _HUM_SHARE_DB = -5  # of the noise: louder hum is the fault that it has
@@ -43,7 +44,7 @@ class Assessment:
     @property
     def speech_share(self) -> float:
         """Of the time, from 0 to 1."""
-        return sum(stop - start for start, stop in self.speech) / (self.seconds or 1)
+        return share_of(self.speech, self.seconds)
 
     @property
     def fault(self) -> str:

@@ -14,6 +14,7 @@ from unhiss.errors import FileError
 from unhiss.paths import PathLike, os_errors
 
 PATH_KEY = "audio_filepath"
+_NAMES_A_LINE = re.compile(r".*, line \d+: ")
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Line:
     @property
     def has_failed(self) -> bool:
         """Whether it is the row of a line or a file that `unhiss assess` could not do."""
-        starts = rf"{re.escape(str(self.keys.get(PATH_KEY)))}: |.*, line \d+: "
-        return bool(re.match(starts, str(self.keys.get("error"))))
+        error = str(self.keys.get("error"))
+        return error.startswith(f"{self.keys.get(PATH_KEY)}: ") or bool(_NAMES_A_LINE.match(error))
 
 
 def read_list(path: PathLike) -> list[Line]:

@@ -60,16 +60,14 @@ def assess(
     inputs = Inputs(path for path in named if path != "-")
     lines = [Line(str(job.path), error=job.error) for job in inputs]
     lines += [line for line in given if not line.is_bare]
-    assess_file, taken = (
-        functools.partial(assess_segments, dnsmos=dnsmos),
-        options.track_from(track),
-    )
+    taken = options.track_from(track)
+    assess_file = functools.partial(assess_segments, dnsmos=dnsmos)
     file_jobs = assessing.file_jobs(lines, taken)
     lines = [Line("-")] * ("-" in named) + lines
     if not lines:
         raise FileError(f"{', '.join(named)}: holds no audio or video files")
-    unwanted, table = [] if dnsmos else ["dnsmos"], []
-    shown = {key: heading for key, heading in _HEADINGS.items() if key not in unwanted}
+    table = []
+    shown = {key: heading for key, heading in _HEADINGS.items() if dnsmos or key != "dnsmos"}
 
     with Run(assessing.columns(lines), csv, as_json, overwrite) as run:
 

@@ -71,10 +71,8 @@ class Pass:
             len(embed.weights) // size.width, 2 * size.width + 4 * size.summary, size.whole
         )
         scratch = np.empty(groups * widest, np.int16)
-        self._embed, self._head = (
-            Bound(_embed, embed, place, scratch),
-            Bound(_apply_head, head, scratch),
-        )
+        self._embed = Bound(_embed, embed, place, scratch)
+        self._head = Bound(_apply_head, head, scratch)
         self._blocks = [
             Bound(_run_block, b, _blank_state(b, groups, size, scratch)) for b in blocks
         ]

@@ -20,3 +20,8 @@ def stretches(times: Doubles, seconds: float) -> list[tuple[float, float]]:
         for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
         if stop - start >= _LEAST_SPEECH_SECONDS
     ]
+
+
+def share_of(speech: list[tuple[float, float]], seconds: float) -> float:
+    """The part of so many `seconds` that these stretches take."""
+    return sum(stop - start for start, stop in speech) / (seconds or 1)

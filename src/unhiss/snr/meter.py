@@ -12,7 +12,7 @@ from unhiss.dsp.clipping import clipped_places
 from unhiss.dsp.samples import Doubles, Floats, as_samples, check_channels, check_rate
 from unhiss.errors import AudioError, FileError, unknown_name
 from unhiss.paths import PathLike
-from unhiss.snr.activity import stretches
+from unhiss.snr.activity import share_of, stretches
 from unhiss.snr.calibration import shipped_calibration
 from unhiss.snr.classifier import SnrClassifier, shipped
 from unhiss.snr.classifying import ClassifierEstimator
@@ -94,7 +94,7 @@ class SnrMeter:
         seconds, spoken, share = self._given / self.rate, None, None
         if reading.spoken is not None:
             spoken = stretches(self._original_times(reading.spoken), seconds)
-            share = sum(stop - start for start, stop in spoken) / seconds
+            share = share_of(spoken, seconds)
         return SnrEstimate(db, low, high, speech, noise, share, clipped, seconds, timeline, spoken)
 
     def _original_times(self, seconds: Doubles) -> Doubles:
