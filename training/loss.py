@@ -20,6 +20,7 @@ from unhiss.network.bands import FILTERED_BINS, Edges, band_of_each_bin
 
 _COMPRESSION, _TYPICAL_POWER = 0.3, 0.0025
 _TREBLE_BAND_WEIGHT = 4  # in bins
+_MEL_KNEE_HZ = 700
 _OTHER_FRAME_SIZES = (256, 1024)
 _SYLLABLE_FRAMES, _OPENING_FRAMES = 8, 24
 
@@ -27,14 +28,15 @@ _SYLLABLE_FRAMES, _OPENING_FRAMES = 8, 24
 class Mix(NamedTuple):
     """The weight of each term."""
 
-    phase: float = 0.55  # the share of the complex error in that of compressed spectra
+    phase: float = 0.7  # the share of the complex error in that of compressed spectra
+    excess: float = 4.0  # the further weight there of noise that is left, over speech that is lost
     resynthesised: float = 0.6  # the share of that error that is taken in other frames
     waveform: float = 0.04
     envelope: float = 0.45
     loudness: float = 0.25
     lost_voice: float = 0.5
     live: float = 0.7  # of the live pass, beside the backward one
-    assessment: float = 0.08
+    assessment: float = 0.12
 
 
 class Output(NamedTuple):
@@ -104,7 +106,7 @@ class Loss(nn.Module):
         wanted = torch.cat([_power(batch.clean), clean_treble**2], dim=-1)
         wide = self._compressed_error(output.spectra, batch.clean)
         a, b = (_compressed(p[..., WIDE_BINS:] / self.treble_widths) for p in (heard, wanted))
-        treble = ((a - b) ** 2 + 2 * self.mix.phase * a * b * (1 - cosine)).sum(2).mean(0)
+        treble = self._cell_errors(a, b, cosine).sum(2).mean(0)
         treble = treble * (_TREBLE_BAND_WEIGHT / WIDE_BINS)
         return (
             spectral_share * _softened(wide)
@@ -116,11 +118,18 @@ class Loss(nn.Module):
         )
 
     def _compressed_error(self, output: Tensor, clean: Tensor) -> Tensor:
-        """Of compressed spectra, which keep the fine structure of quiet sounds in view."""
+        """Of compressed spectra, which keep the fine structure of quiet sounds in view. Each mel
+        counts alike."""
         heard, wanted = _power(output) + 1e-10, _power(clean) + 1e-10
         a, b = _compressed(heard), _compressed(wanted)
         cosine = ((output * clean).sum(2) + 1e-10) * (heard * wanted).rsqrt()
-        return ((a - b) ** 2 + 2 * self.mix.phase * a * b * (1 - cosine)).mean((0, 2))
+        weights = 1 / (torch.linspace(0, 8000, a.shape[2], device=a.device) + _MEL_KNEE_HZ)
+        return self._cell_errors(a, b, cosine).mean(0) @ (weights / weights.sum())
+
+    def _cell_errors(self, a: Tensor, b: Tensor, cosine: Tensor) -> Tensor:
+        """Of compressed amplitudes, `a` heard and `b` wanted."""
+        excess = self.mix.excess * ((a - b) + (a - b).abs()) ** 2 / 4
+        return (a - b) ** 2 + excess + 2 * self.mix.phase * a * b * (1 - cosine)
 
     def _resynthesised_error(self, output: Tensor, clean: Tensor) -> Tensor:
         """Shorter frames hear smeared onsets, and longer ones the noise between harmonics."""

@@ -36,6 +36,7 @@ _LONG_CHUNKS = {
     "pause": {4: 0.45, 6: 0.38, 12: 0.15, 32: 0.02},
     "quiet talker": {3: 0.3, 4: 0.4, 6: 0.3},
 }
+_ROOM_CHANCES = {"room": 1.0, "overlap": 0.25, "clean": 0.0}
 _MANNERS = {
     "whisper": {whispered: 0.7, spoken: 0.3},
     "song": {sung: 0.3, performed: 0.55, spoken: 0.15},
@@ -81,13 +82,13 @@ class SceneMaker:
         voices, quietest = _voices(studio, kind)
         voices *= channel
         clarity_db, heard = DRY_CLARITY_DB, voices
-        if kind == "room" or (kind != "clean" and dice.chance(0.12)):
+        if dice.chance(_ROOM_CHANCES.get(kind, 0.12)):
             room = draw_room(studio)
             heard, voices = voices * room.filter(studio), voices * room.dried().filter(studio)
             clarity_db = room.clarity_db
         dry = studio.waveform(voices)
         wet = dry if heard is voices else studio.waveform(heard)
-        activity = _activity(dry, hop) * (kind != "no speech")
+        activity = _activity(dry, hop, quietest) * (kind != "no speech")
         # The level of the speech while it lasts, less the 1 dB that ordinary pauses take off it.
         scale = np.float32(
             (kind != "no speech") * np.sqrt(activity.mean() / 0.8) / (rms(wet) + 1e-20)
@@ -153,8 +154,8 @@ def _snr_db(studio: Studio, kind: str) -> float:
     return studio.between(*studio.one_of({(4, 20): 0.5, faint: 0.3, none: 0.2}))
 
 
-def _activity(dry: Floats, hop: int) -> Floats:
-    """Frames within 30 dB of the loudest near them, and pauses of under 0.2 s between those."""
+def _activity(dry: Floats, hop: int, quietest: float) -> Floats:
+    """Frames within 30 dB of their talker's loudest, and pauses of under 0.2 s between those."""
     power = dry.reshape(-1, hop).var(axis=1)
-    is_heard = (power > 1e-3 * ndimage.maximum_filter1d(power, 90)) & (power > 2e-6 * power.max())
-    return ndimage.grey_closing(is_heard.astype(np.float32), 12)
+    loudest = np.maximum(ndimage.maximum_filter1d(power, 90), 0.7 * quietest**2 * power.max())
+    return ndimage.grey_closing((power > 1e-3 * loudest).astype(np.float32), 12)
