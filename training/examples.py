@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from training.scenes import Scene
-from unhiss.dsp.centring import Centring
+from unhiss.dsp.centring import WANDER, Centring
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra, power_of
 from unhiss.enhancement.catalogue import LEARNED
@@ -13,7 +13,7 @@ from unhiss.enhancement.initial_noise import LOOK_AHEAD_SECONDS, noise_ahead
 from unhiss.enhancement.loop import FrameLoop
 from unhiss.enhancement.tracking import tracking_steps
 from unhiss.network.bands import Edges, within
-from unhiss.network.features import LevelFeatures, phase_features
+from unhiss.network.features import LevelFeatures, level_features, phase_features
 from unhiss.stages import Frame
 
 WIDE_BINS = 256  # below 8 kHz, where the loss hears each bin
@@ -43,14 +43,14 @@ def make_example(scene: Scene, edges: Edges, is_stream: bool) -> Example:
     frames, clean_frames = (
         stft.cut(np.pad(sound, (stft.overlap, 0))[:, None]) for sound in (scene.noisy, scene.clean)
     )
-    means, _ = Centring(stft.window, 1).remove(frames)
+    means = Centring(stft.window, 1).remove(frames)[..., WANDER]
     noisy, clean = stft.transform(frames), stft.transform(clean_frames)
 
     frame, power = Frame.blank(scene.rate, stft.size, stft.hop), power_of(noisy)
     initial = None if is_stream else noise_ahead(power[1 : frame.hops(LOOK_AHEAD_SECONDS)], frame)
     steps = tracking_steps(LEARNED.noise, frame, initial)
     tracked = FrameLoop(steps, frame, ["power"], ["power", "noise_power"]).run(power[:, None])
-    levels = LevelFeatures.start(edges, power.shape[1], frame.hop_seconds).of(tracked)
+    levels = level_features(LevelFeatures.start(edges, power.shape[1], frame.hop_seconds), tracked)
     return Example(
         levels,
         np.pad(phase_features(noisy, np.zeros_like(noisy[0])), ((0, 1), (0, 0), (0, 0))),

@@ -100,6 +100,11 @@ def test_a_failure_stays_one_when_it_is_fed_back_and_stops_nothing(unhiss):
     assert unhiss("enhance", "--list", "out.jsonl", "-o", "clean").status == 0
 
 
+def test_a_segment_never_gets_the_snr_of_its_whole_file(unhiss):
+    result = unhiss("snr", manifest("in.jsonl", {"audio_filepath": "found/long.flac", "offset": 4}))
+    assert result.status == 1 and "unhiss assess" in result.err and not result.out
+
+
 def test_the_output_is_a_manifest_again(unhiss):
     first = unhiss("assess", "found", "--json")
     assert unhiss("assess", "--list", manifest("all.jsonl", first.out), "--json").out == first.out

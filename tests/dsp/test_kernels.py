@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from scipy import signal, special
+from scipy import signal
 from signals import white
 
 from unhiss.dsp import fastmath, layers
@@ -14,35 +14,37 @@ from unhiss.dsp.spectral import Estimate, Spectral
 from unhiss.dsp.stft import power_of
 from unhiss.stages import Frames
 
-exp, log, sigmoid, tanh = fastmath.exp, fastmath.log, fastmath.sigmoid, fastmath.tanh
+exp, log, tanh = fastmath.exp, fastmath.log, fastmath.tanh
 
 
 @kernel
 def apply_all(x, positive, out):
     for i in range(len(x)):
-        out[0, i], out[1, i] = exp(x[i]), log(positive[i])
-        out[2, i], out[3, i] = sigmoid(x[i]), tanh(x[i])
+        out[0, i], out[1, i], out[2, i] = exp(x[i]), log(positive[i]), tanh(x[i])
 
 
 def test_fast_functions_match_numpy():
     x = np.linspace(-59, 59, 20_001, dtype=np.float32)
     positive = np.geomspace(1e-35, 1e35, len(x)).astype(np.float32)
-    out = np.empty((4, len(x)), np.float32)
+    out = np.empty((3, len(x)), np.float32)
     apply_all(x, positive, out)
     assert out[0] == pytest.approx(np.exp(np.float64(x)), rel=1e-5)
     assert out[1] == pytest.approx(np.log(np.float64(positive)), abs=1e-5)
-    assert out[2] == pytest.approx(special.expit(x), abs=1e-5)
-    assert out[3] == pytest.approx(np.tanh(x), abs=1e-5)
+    assert out[2] == pytest.approx(np.tanh(x), abs=5e-5)
+    assert np.abs(out[2]).max() < 1  # or a cell could grow without end
 
 
-def test_layers_match_matrix_products():
-    weights, bias, x = white((144, 40), 1, 0), white(144, 1, 1), white((13, 47), 1, 2)
-    out, scratch = np.empty((13, 256), np.float32), np.empty(13 * 40, np.int16)
-    weights[0], weights[1], x[0] = 3, 0, -5  # the largest sum that there can be, and the least
-    layers.apply_shared(layers.shared_layer(weights, bias), x, 7, out, scratch)
-    assert out[:, :144] == pytest.approx(x[:, 7:] @ weights.T + bias, abs=0.01, rel=1e-3)
-    layers.apply_dense(layers.dense_layer(weights, bias), x[0], out[0], scratch)
-    assert out[0, :144] == pytest.approx(weights @ x[0, :40] + bias, abs=0.01, rel=1e-3)
+@pytest.mark.parametrize("relu", [False, True])
+def test_layers_match_matrix_products(relu):
+    weights, bias, x = white((144, 40), 0.3, 0), white(144, 1, 1), white((93, 40), 2, 2)
+    weights[0], weights[1], x[0], x[1] = 3, 0, -32, 31  # the largest sums that there can be
+    x, plus = np.int16(x * layers.ONE), np.int16(white((93, 144), 2000, 3))
+    layer, parts = layers.linear_layer(weights, bias, relu=relu), np.hsplit(x, [6])
+    out = layers.linear(layer, tuple(part.copy() for part in parts), plus if relu else None)
+    wanted = np.float64(x) @ weights.T + bias * layers.ONE
+    wanted = (wanted.clip(0) + plus if relu else wanted).clip(-32767, 32767)
+    assert out[2:] == pytest.approx(wanted[2:], abs=10)
+    assert np.array_equal(out[:2, 0], wanted[:2, 0])
 
 
 def test_layers_match_on_a_processor_with_narrow_vectors():

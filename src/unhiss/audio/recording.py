@@ -3,15 +3,24 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from unhiss.audio.formats import Track
 from unhiss.audio.reader import Reader
 from unhiss.audio.tags import tags_of
 from unhiss.dsp.samples import Floats
-from unhiss.paths import PathLike, os_errors
+from unhiss.paths import PathLike, atomic, os_errors
+
+
+@contextmanager
+def saved(pipe: BinaryIO, name: str) -> Iterator[Path]:
+    """All that `pipe` gives, in a temporary file."""
+    with tempfile.TemporaryDirectory() as folder:
+        with atomic(Path(folder, name), made_from=[pipe]) as partial, partial.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        yield Path(folder, name)
 
 
 class Recording:
@@ -21,10 +30,8 @@ class Recording:
         self.path, self._track = Path(source), track
         with ExitStack() as cleanup, os_errors(source, "read"):
             if self.path.is_fifo():
-                folder = cleanup.enter_context(tempfile.TemporaryDirectory())
-                self.path = Path(folder) / self.path.name
-                with Path(source).open("rb") as pipe, self.path.open("wb") as saved:
-                    shutil.copyfileobj(pipe, saved)
+                with self.path.open("rb") as pipe:
+                    self.path = cleanup.enter_context(saved(pipe, self.path.name))
             with Reader(self.path, track=track) as reader:
                 self.rate, self.channels = reader.rate, reader.channels
                 self.seconds, self.sound, self.notes = reader.seconds, reader.sound, reader.notes

@@ -60,8 +60,10 @@ def lines_from(arguments: list[str] | None, list_file: Path | None) -> list[Line
     return lines
 
 
-def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]:
-    """The same, for a command that takes whole files."""
+def paths_from(
+    arguments: list[str] | None, list_file: Path | None, *, measures: bool = False
+) -> list[str]:
+    """The same, for a command that takes whole files. One that `measures` them refuses segments."""
     lines = [
         line for line in lines_from(arguments, list_file) if not (line.error and line.has_failed)
     ]
@@ -69,6 +71,10 @@ def paths_from(arguments: list[str] | None, list_file: Path | None) -> list[str]
         raise error
     if not lines:
         raise FileError(f"{list_file or 'the manifest'}: lists only failures")
+    if measures and (segment := next((line for line in lines if line.keys.get("offset")), None)):
+        raise FileError(
+            f"{segment.path}: is listed with an offset; unhiss assess measures segments"
+        )
     return [line.path for line in lines]
 
 

@@ -52,7 +52,7 @@ def score(
     from unhiss.cli.corpus import Run
 
     keys = choose_measures(",".join(measures).replace(" ", "").split(",") if measures else None)
-    pairs = Pairs(clean, [Path(path) for path in paths_from(processed, list_file)])
+    pairs = Pairs(clean, [Path(path) for path in paths_from(processed, list_file, measures=True)])
     scorer = functools.partial(score_files, measures=keys, align=align, track=track_from(track))
     has_band = any(MEASURES[key].extra == "pesq" and key != "pesq_raw" for key in keys)
     columns = ["path", "clean", *keys, *["pesq_band"] * has_band, "rate", "delay_ms", "error"]

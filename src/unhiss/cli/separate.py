@@ -1,21 +1,18 @@
 """`unhiss separate` and `unhiss score-separation`."""
 
 import json
-import shutil
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 import typer
 
+from unhiss.audio.recording import saved
 from unhiss.cli import reporting
 from unhiss.cli.console import binary_pipe, print_table, printable, progress_bar, say
 from unhiss.cli.options import Json, Overwrite, Track, track_from
 from unhiss.errors import unknown_name
-from unhiss.paths import atomic
 from unhiss.separation.files import separate_file
 from unhiss.separation.pipeline import Denoise
 from unhiss.separation.scoring import score_sets
@@ -55,7 +52,9 @@ def separate(
     chosen = track_from(track)
     given = binary_pipe(sys.stdin, "input") if str(source) == "-" else source
     page = reporting.page(report, overwrite, [f"method {method}"], [given], output)
-    with page as shown, _as_file(given) as file, progress_bar(source.name) as progress:
+    # A pipe is saved, because the recording is read more than once.
+    as_file = nullcontext(given) if isinstance(given, Path) else saved(given, "stdin")
+    with page as shown, as_file as file, progress_bar(source.name) as progress:
         written = separate_file(
             file,
             output or source.parent,
@@ -93,16 +92,3 @@ def score_separation(
         return
     rows = [(*pair[:2], *(f"{ratio:.2f}" for ratio in pair[2:])) for pair in pairs]
     print_table(["Reference", "Estimate", "SDR, dB", "SIR, dB", "SAR, dB"], rows, text_columns=2)
-
-
-@contextmanager
-def _as_file(source: Path | BinaryIO) -> Iterator[Path]:
-    """A pipe is saved, because the recording is read more than once."""
-    if isinstance(source, Path):
-        yield source
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        saved = Path(folder) / "stdin"
-        with atomic(saved, made_from=[source]) as partial, partial.open("wb") as file:
-            shutil.copyfileobj(source, file)
-        yield saved

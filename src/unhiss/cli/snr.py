@@ -67,7 +67,7 @@ def snr(
     from unhiss.cli.corpus import Run
     from unhiss.snr.plot import save_plot
 
-    paths, workers = paths_from(sources, list_file), Workers(jobs, scheduler)
+    paths, workers = paths_from(sources, list_file, measures=True), Workers(jobs, scheduler)
     if method and model:
         raise SettingError("give --method or --model, not both")
     chosen = SnrClassifier.load(model) if model else method or "auto"

@@ -19,11 +19,11 @@ class Bound:
 
     def __init__(self, kernel: Any, *state: object) -> None:
         self._kernel, self._state, self._calls = kernel, state, 0
-        self._entry: Callable[..., None] = kernel
+        self._entry: Callable[..., Any] = kernel
 
-    def __call__(self, *arrays: NDArray[Any]) -> None:
+    def __call__(self, *arrays: NDArray[Any]) -> Any:
         arguments = (*self._state, *map(np.ascontiguousarray, arrays))
         self._calls += 1
         if self._calls == _CALLS_BEFORE_BINDING and hasattr(self._kernel, "compile"):
             self._entry = self._kernel.compile(tuple(map(numba.typeof, arguments)))
-        self._entry(*arguments)
+        return self._entry(*arguments)

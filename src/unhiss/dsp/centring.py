@@ -5,13 +5,17 @@ back in afterwards. Digital silence at the ends of a frame has no offset, and st
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unhiss.dsp.fastmath import clip
 from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
+from unhiss.dsp.stft import Spectra
 
 OFFSET_FRAMES = f32(100)
+# Of a frame: the part of its mean that wanders, where its sound lies, and its first bin, which the
+# caller fills in.
+FIELDS = 4
+WANDER, FIRST, STOP, FIRST_BIN = range(FIELDS)
 
 
 class Centring:
@@ -21,21 +25,19 @@ class Centring:
         self._window = window
         self._offsets = np.zeros((channels, 2), np.float32)  # the mean so far, and its weight
 
-    def remove(self, frames: Floats) -> tuple[Floats, NDArray[np.int64]]:
-        """Centre `frames` in place. Returns what wanders, and where each one's sound lies."""
-        wander = np.empty(frames.shape[:2], np.float32)
-        spans = np.empty((*wander.shape, 2), np.int64)
-        _remove(frames, self._window, self._offsets, wander, spans)
-        return wander, spans
+    def remove(self, frames: Floats) -> Floats:
+        """Centre `frames` in place. Returns `(frames, channels, FIELDS)`, for `restore`."""
+        centres = np.empty((*frames.shape[:2], FIELDS), np.float32)
+        _remove(frames, self._window, self._offsets, centres)
+        return centres
 
-    def restore(self, frames: Floats, wander: Floats, spans: NDArray[np.int64]) -> None:
-        _restore(frames, self._window, wander, spans)
+    def restore(self, frames: Floats, spectra: Spectra, centres: Floats) -> None:
+        """To the `frames` of changed `spectra`. A mean gets the gain that its first bin got."""
+        _restore(frames, spectra, self._window, centres)
 
 
 @kernel
-def _remove(
-    frames: Floats, window: Floats, offsets: Floats, wander: Floats, spans: NDArray[np.int64]
-) -> None:
+def _remove(frames: Floats, window: Floats, offsets: Floats, centres: Floats) -> None:
     for t in range(len(frames)):
         for channel in range(len(offsets)):
             frame, first, stop = frames[t, channel], 0, len(window)
@@ -43,7 +45,7 @@ def _remove(
                 first += 1
             while stop > first and frame[stop - 1] == 0.0:
                 stop -= 1
-            spans[t, channel, 0], spans[t, channel, 1] = first, stop
+            centres[t, channel, FIRST], centres[t, channel, STOP] = first, stop
 
             sound, weights = frame[first:stop], window[first:stop]
             total, weight = 0.0, 1e-30
@@ -60,15 +62,19 @@ def _remove(
                 offsets[channel, 1] = count = min(count + 1.0, OFFSET_FRAMES)
                 offsets[channel, 0] = offset = offset + (mean - offset) / count
             # Never more than the mean, so that a quiet frame gains nothing.
-            wander[t, channel] = clip(mean - offset, -abs(mean), abs(mean))
+            centres[t, channel, WANDER] = clip(mean - offset, -abs(mean), abs(mean))
 
 
 @kernel
-def _restore(frames: Floats, window: Floats, wander: Floats, spans: NDArray[np.int64]) -> None:
+def _restore(frames: Floats, spectra: Spectra, window: Floats, centres: Floats) -> None:
     for t in range(len(frames)):
         for channel in range(frames.shape[1]):
-            frame, mean, (first, stop) = frames[t, channel], wander[t, channel], spans[t, channel]
+            frame, centre = frames[t, channel], centres[t, channel]
+            gain = spectra[t, channel, 0].real / centre[FIRST_BIN] if centre[FIRST_BIN] else 0.0
+            mean, first, stop = (
+                gain * centre[WANDER],
+                np.int32(centre[FIRST]),
+                np.int32(centre[STOP]),
+            )
             for n in range(len(window)):
-                frame[n] += mean * window[n]
-            frame[:first] = 0.0
-            frame[stop:] = 0.0
+                frame[n] = frame[n] + mean * window[n] if first <= np.int32(n) < stop else 0.0

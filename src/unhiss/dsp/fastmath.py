@@ -64,10 +64,8 @@ def log(x: float) -> float:
 
 
 @inline
-def sigmoid(x: float) -> float:
-    return 1.0 / (1.0 + exp(-x))
-
-
-@inline
 def tanh(x: float) -> float:
-    return 2.0 * sigmoid(x + x) - 1.0
+    """Within 5e-5: the best ratio of polynomials of these degrees."""
+    x = clip(x, -5.0, 5.0)
+    s = x * x
+    return x * (79.10504 + s * (8.048298 + s * 0.05181794)) / (79.12006 + s * (34.37794 + s))

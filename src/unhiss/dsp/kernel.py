@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from unhiss.dsp.kernel_cache import KernelCache
 from unhiss.sources import PACKAGE, sources_digest
@@ -28,17 +29,17 @@ OPTIONS = {
 }
 
 
-def kernel(function: Function, variant: str = "") -> Function:
+def kernel(function: Function, variant: str = "", *, allocates: bool = False) -> Function:
     """Compile `function` at its first call.
 
-    A kernel cannot allocate, so it is a plain loop over arrays that its caller owns, and it
-    assumes that every number is finite. Its float literals are float32: `1.0 - x` keeps the
-    precision of `x`, where `1 - x` would widen it. Each `variant` has a cache file of its own.
+    Unless it `allocates`, a kernel is a plain loop over arrays that its caller owns. It assumes
+    that every number is finite. Its float literals are float32: `1.0 - x` keeps the precision of
+    `x`, where `1 - x` would widen it. Each `variant` has a cache file of its own.
     """
     copy, source = _with_float32_literals(function), Path(function.__code__.co_filename)
     sources = _digest(source.parent) + variant
     copy.__qualname__ += "_" + hashlib.sha256(sources.encode()).hexdigest()[:12]
-    compiled = numba.njit(**OPTIONS)(copy)
+    compiled = numba.njit(**OPTIONS | {"_nrt": allocates})(copy)
     if os.path.isfile(source):  # noqa: PTH113  # no digest covers what was typed at a prompt
         compiled._cache = KernelCache(copy)
     return cast(Function, compiled)
@@ -51,6 +52,15 @@ def inline(function: Function) -> Function:
     """
     compile_inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)
     return cast(Function, compile_inline(_with_float32_literals(function)))
+
+
+def fusable(function: Function) -> Function:
+    """Mark a function that only makes arrays and calls kernels, so that a kernel may call it too.
+
+    Python runs it as it is, which needs no compiling. A live stream has too few frames to hide
+    Python's cost, and fuses such functions into one kernel that `allocates`.
+    """
+    return cast(Function, register_jitable(function))
 
 
 def _with_float32_literals(function: Callable[..., Any]) -> FunctionType:

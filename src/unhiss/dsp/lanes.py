@@ -1,8 +1,7 @@
 """One tile of a product of 16-bit matrices, with its sums kept in vector registers.
 
 Numba's own loops would not keep them there. LLVM maps a vector of `LANES` numbers onto whatever
-vectors the machine has. Arrays are contiguous, and are read from their first element. Nothing here
-checks bounds.
+vectors the machine has. Arrays are contiguous, and nothing here checks bounds.
 """
 
 from collections.abc import Callable
@@ -14,38 +13,38 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 
 _TARGET = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-_HAS_32_REGISTERS = "+avx512f" in _TARGET
 
 LANES = 16
-ROWS = 5
+ROWS = 10 if "+avx512f" in _TARGET else 5  # of a tile, whose sums then fill the registers
 # Inputs that a lane takes at once. x86 multiplies and adds a pair in the time of one float.
 DEPTH = 2 if "+sse2" in _TARGET else 1
-# Outputs of a tile. Each fills the registers, so as to keep both multipliers busy.
-SHARED_COLUMNS = LANES * (4 if _HAS_32_REGISTERS else 1)
-DENSE_COLUMNS = LANES * (8 if _HAS_32_REGISTERS else 4)
+LARGEST = 32767
 
-_INDEX, _SUM = ir.IntType(64), ir.IntType(32)
-_FLOATS, _SUMS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_SUM, LANES)
-_FACTORS = ir.VectorType(ir.IntType(16), DEPTH * LANES)
-_PRODUCTS = ir.VectorType(_SUM, DEPTH * LANES)
+_INDEX, _SUM, _SHORT = ir.IntType(64), ir.IntType(32), ir.IntType(16)
+_FLOATS, _SUMS, _SHORTS = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), _SUM, _SHORT))
+_FACTORS, _PRODUCTS = (ir.VectorType(kind, DEPTH * LANES) for kind in (_SHORT, _SUM))
 
 
-def _vector_at(builder: Any, pointer: Any, kind: Any, number: Any) -> Any:
-    return builder.gep(builder.bitcast(pointer, kind.as_pointer()), [number])
+class _Matrix:
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        self._builder, array = builder, context.make_array(kind)(context, builder, value)
+        self._data, self.columns = array.data, builder.extract_value(array.shape, 1)
+
+    def at(self, row: Any, column: Any, kind: Any) -> Any:
+        """A pointer to a `kind` that starts there."""
+        index = self._builder.add(self._builder.mul(row, self.columns), column)
+        return self._builder.bitcast(self._builder.gep(self._data, [index]), kind.as_pointer())
+
+    def load(self, row: Any, column: Any, kind: Any) -> Any:
+        return self._builder.load(self.at(row, column, kind), align=2)
 
 
-def _load(builder: Any, pointer: Any, kind: Any, number: Any) -> Any:
-    return builder.load(_vector_at(builder, pointer, kind, number), align=2)
-
-
-def _in_every_lane(builder: Any, number: Any) -> Any:
-    blank = ir.VectorType(number.type, LANES)(ir.Undefined)
-    first = builder.insert_element(blank, number, _SUM(0))
-    return builder.shuffle_vector(first, first, _SUMS(None))
-
-
-def _multiply_add(builder: Any, a: Any, b: Any, total: Any) -> Any:
-    products = builder.mul(builder.sext(a, _PRODUCTS), builder.sext(b, _PRODUCTS))
+def _multiply_add(builder: Any, numbers: Any, factors: Any, total: Any) -> Any:
+    """`numbers` holds `DEPTH` inputs, and `factors` their weights for each lane."""
+    blank = ir.VectorType(numbers.type, LANES)(ir.Undefined)
+    first = builder.insert_element(blank, numbers, _SUM(0))
+    repeated = builder.bitcast(builder.shuffle_vector(first, first, _SUMS(None)), _FACTORS)
+    products = builder.mul(builder.sext(repeated, _PRODUCTS), builder.sext(factors, _PRODUCTS))
     first, *others = (
         builder.shuffle_vector(products, products, _SUMS(list(range(i, DEPTH * LANES, DEPTH))))
         for i in range(DEPTH)
@@ -53,48 +52,60 @@ def _multiply_add(builder: Any, a: Any, b: Any, total: Any) -> Any:
     return builder.add(total, builder.add(first, *others) if others else first)
 
 
-def _tile(rows: int, columns: int) -> Callable[..., None]:
-    """`tile(weights, steps, bias, x, inputs, step, out, stride)` sets `columns` outputs in each of
-    `rows` rows, to `bias` + `steps` · `step` · `weights` @ `x`. The rows of `x` touch."""
-    vectors = [_INDEX(v) for v in range(columns // LANES)]
+def _sums(builder: Any, weights: _Matrix, inputs: list[_Matrix], rows: Any, column: Any) -> Any:
+    sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]
+    tile, done = builder.udiv(column, _INDEX(LANES)), _INDEX(0)
+    for x in inputs:
+        with cgutils.for_range_slice(builder, _INDEX(0), x.columns, _INDEX(DEPTH)) as (i, _):
+            factors = weights.load(tile, builder.mul(builder.add(done, i), _INDEX(LANES)), _FACTORS)
+            for row, total in zip(rows, sums, strict=True):
+                numbers = x.load(row, i, ir.IntType(16 * DEPTH))
+                builder.store(_multiply_add(builder, numbers, factors, builder.load(total)), total)
+        done = builder.add(done, x.columns)
+    return [builder.sitofp(builder.load(total), _FLOATS) for total in sums]
+
+
+def _fixed_point(builder: Any, values: Any, least: Any, plus: Any) -> Any:
+    def limited(values: Any, comparison: str, limit: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(comparison, values, limit), values, limit)
+
+    values = limited(values, ">", least)
+    if plus:
+        values = builder.fadd(values, builder.sitofp(plus, _FLOATS))
+    # Beside so large a number, a float's last bit is worth 1.
+    rounded = builder.fadd(limited(values, "<", _FLOATS(LARGEST)), _FLOATS(3 << 22))
+    return builder.trunc(builder.bitcast(rounded, _SUMS), _SHORTS)
+
+
+def _tile(height: int) -> Callable[..., None]:
+    """`tile(weights, terms, inputs, plus, out, row, column)` sets `LANES` outputs in `height` rows.
+
+    `inputs` are matrices, taken side by side. `weights` has a row for each `LANES` outputs. The
+    rows of `terms` are each output's scale, bias and least value. Where `out` holds 16-bit numbers
+    and not floats, they are raised to that least, and `plus` is added unless it is None.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        weights, steps, bias, x, inputs, step, out, stride = (
-            context.make_array(kind)(context, builder, value).data
-            if isinstance(kind, types.Array)
-            else value
-            for kind, value in zip(signature.args, values, strict=True)
-        )
-        x_rows, out_rows = (
-            [builder.gep(first, [builder.mul(length, _INDEX(row))]) for row in range(rows)]
-            for first, length in ((x, inputs), (out, stride))
-        )
-        sums = [[cgutils.alloca_once_value(builder, _SUMS(None)) for _ in vectors] for _ in x_rows]
-        with cgutils.for_range(builder, builder.udiv(inputs, _INDEX(DEPTH))) as loop:
-            at = builder.gep(weights, [builder.mul(loop.index, _INDEX(DEPTH * columns))])
-            factors = [_load(builder, at, _FACTORS, v) for v in vectors]
-            for x_row, row_sums in zip(x_rows, sums, strict=True):
-                taken = _load(builder, x_row, ir.IntType(16 * DEPTH), loop.index)
-                numbers = builder.bitcast(_in_every_lane(builder, taken), _FACTORS)
-                for factor, total in zip(factors, row_sums, strict=True):
-                    builder.store(
-                        _multiply_add(builder, numbers, factor, builder.load(total)), total
-                    )
-        for v, column_sums in zip(vectors, zip(*sums, strict=True), strict=True):
-            scale = builder.fmul(_load(builder, steps, _FLOATS, v), _in_every_lane(builder, step))
-            offset = _load(builder, bias, _FLOATS, v)
-            for out_row, total in zip(out_rows, column_sums, strict=True):
-                whole = builder.sitofp(builder.load(total), _FLOATS)
-                product = builder.fmul(whole, scale, flags=["contract"])
-                result = builder.fadd(product, offset, flags=["contract"])
-                builder.store(result, _vector_at(builder, out_row, _FLOATS, v), align=4)
+        def matrix(kind: Any, value: Any) -> Any:
+            return _Matrix(context, builder, kind, value) if isinstance(kind, types.Array) else None
 
-    def tile(_: Any, w: Any, s: Any, b: Any, x: Any, n: Any, step: Any, out: Any, j: Any) -> Any:
-        return types.none(w, s, b, x, types.int64, types.float32, out, types.int64), emit
+        weights, terms, _, plus, out, _, _ = map(matrix, signature.args, values)
+        inputs = list(map(matrix, signature.args[2], cgutils.unpack_tuple(builder, values[2])))
+        rows, column = [builder.add(values[5], _INDEX(row)) for row in range(height)], values[6]
+        sums = _sums(builder, weights, inputs, rows, column)
+        scale, bias, least = (terms.load(_INDEX(row), column, _FLOATS) for row in range(3))
+        for row, total in zip(rows, sums, strict=True):
+            product = builder.fmul(total, scale, flags=["contract"])
+            result = builder.fadd(product, bias, flags=["contract"])
+            if signature.args[4].dtype == types.int16:
+                added = plus and plus.load(row, column, _SHORTS)
+                result = _fixed_point(builder, result, least, added)
+            builder.store(result, out.at(row, column, result.type), align=2)
+
+    def tile(_: Any, w: Any, terms: Any, x: Any, plus: Any, out: Any, row: Any, column: Any) -> Any:
+        return types.none(w, terms, x, plus, out, types.int64, types.int64), emit
 
     return extending.intrinsic(tile)
 
 
-shared_tile = _tile(ROWS, SHARED_COLUMNS)
-narrow_tile = _tile(ROWS, LANES)
-dense_tile = _tile(1, DENSE_COLUMNS)
+multiply_rows, multiply_row = _tile(ROWS), _tile(1)

@@ -1,7 +1,7 @@
-"""The layers of a small network.
+"""The layers of a small network, in 16-bit fixed point, which is twice as fast as floats.
 
-Products are taken in 16-bit integers, which is twice as fast as in floats. Each call scales its
-inputs to `_LOUDEST`, and each output's weights are scaled so that its sum can never overflow.
+Inputs and outputs count steps of `STEP`, and saturate at ±32. Each output's weights are scaled so
+that its sum can never overflow. Sums are exact, so no row depends on those that it is taken with.
 """
 
 from typing import Any, NamedTuple
@@ -9,30 +9,64 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.dsp.fastmath import sigmoid, tanh
-from unhiss.dsp.kernel import f32, inline, kernel
-from unhiss.dsp.lanes import (
-    DENSE_COLUMNS,
-    DEPTH,
-    LANES,
-    ROWS,
-    SHARED_COLUMNS,
-    dense_tile,
-    narrow_tile,
-    shared_tile,
-)
+from unhiss.dsp.fastmath import clip, tanh
+from unhiss.dsp.kernel import f32, fusable, inline, kernel
+from unhiss.dsp.lanes import DEPTH, LANES, LARGEST, ROWS, multiply_row, multiply_rows
 from unhiss.dsp.samples import Floats
 
 Shorts = NDArray[np.int16]
 
+ONE = 1024
+STEP = f32(1 / ONE)
 _CACHE_LINE = 64
-_LOUDEST = f32(8191)
 
 
-class Linear(NamedTuple):
+class Layer(NamedTuple):
     weights: Shorts  # in the order that they are read
-    steps: Floats  # what one of those stands for, in each output
-    bias: Floats
+    terms: Floats  # rows: what one weight stands for in each output, its bias, and its least value
+
+
+class Lstm(NamedTuple):
+    """With a row of state for each row of a frame."""
+
+    layer: Layer
+    hidden: Shorts
+    cell: Floats
+    gates: Floats
+    is_backward: bool
+
+    @staticmethod
+    def start(layer: Layer, rows: int, is_backward: bool) -> "Lstm":
+        gates = aligned(np.zeros((rows, layer.terms.shape[1]), np.float32))
+        cell = aligned(gates[:, ::4])
+        return Lstm(layer, cell.astype(np.int16), cell, gates, is_backward)
+
+
+def linear_layer(weights: Floats, bias: Floats, *, relu: bool = False) -> Layer:
+    """Of `(outputs, inputs)` weights. The outputs are a multiple of `LANES`."""
+    return _layer(weights, 1, ONE * bias, least=0 if relu else -LARGEST)
+
+
+def lstm_layer(weights: Floats, bias: Floats) -> Layer:
+    """Its gates are in PyTorch's order, and take its last output beside its input."""
+    halves = np.repeat([0.5, 0.5, 1, 0.5], len(bias) // 4).astype(np.float32)  # see `_sigmoid`
+    return _layer(halves[:, None] * weights, STEP, halves * bias, least=-np.inf)
+
+
+@fusable
+def linear(layer: Layer, inputs: tuple[Shorts, ...], plus: Shorts | None = None) -> Shorts:
+    """Of each row of the `inputs`, side by side. Each is contiguous and of even width. A layer
+    with a ReLU may have something to add after it."""
+    out = np.empty((len(inputs[0]), LANES * len(layer.weights)), np.int16)
+    _multiply(layer.weights, layer.terms, inputs, plus, out)
+    return out
+
+
+@fusable
+def add_lstm(lstm: Lstm, x: Shorts) -> None:
+    """Add to `x`, which has the rows of one frame after another, what the LSTM makes of it."""
+    (weights, terms), hidden, cell, gates, is_backward = lstm
+    _add_lstm(weights, terms, hidden, cell, gates, is_backward, x)
 
 
 def aligned(values: NDArray[Any]) -> NDArray[Any]:
@@ -44,95 +78,64 @@ def aligned(values: NDArray[Any]) -> NDArray[Any]:
     return placed
 
 
-def shared_layer(weights: Floats, bias: Floats) -> Linear:
-    """`(outputs, inputs)` weights, for `apply_shared`. The outputs are a multiple of `LANES`."""
-    return _layer(weights, bias, SHARED_COLUMNS)
+@inline
+def fixed_point(x: float) -> np.int32:
+    return np.int32(np.rint(clip(x, -31.0, 31.0) * f32(ONE)))
 
 
-def dense_layer(weights: Floats, bias: Floats) -> Linear:
-    """`(outputs, inputs)` weights, for `apply_dense`, which gives `len(layer.bias)` outputs."""
-    padding = (0, -len(bias) % DENSE_COLUMNS)
-    return _layer(np.pad(weights, (padding, (0, 0))), np.pad(bias, padding), DENSE_COLUMNS)
-
-
-def _layer(weights: Floats, bias: Floats, columns: int) -> Linear:
-    sizes, most_sum = np.abs(weights), 2**31 / _LOUDEST - weights.shape[1]
-    steps = np.maximum(sizes.max(axis=1) / 32767, sizes.sum(axis=1) / most_sum) + f32(1e-15)
-    whole, wide = np.rint(weights / steps[:, None]).astype(np.int16), len(bias) // columns * columns
-    tiles = [
-        part.reshape(-1, width, weights.shape[1] // DEPTH, DEPTH).swapaxes(1, 2).ravel()
-        for part, width in ((whole[:wide], columns), (whole[wide:], LANES))
-    ]
-    return Linear(aligned(np.concatenate(tiles)), aligned(steps), aligned(bias))
+def _layer(weights: Floats, step: float, bias: Floats, least: float) -> Layer:
+    sizes, most_sum = np.abs(weights), 2**31 / (LARGEST + 1) - weights.shape[1]
+    scale = np.maximum(sizes.max(axis=1) / LARGEST, sizes.sum(axis=1) / most_sum) + f32(1e-15)
+    whole = np.rint(weights / scale[:, None]).astype(np.int16)
+    tiles = whole.reshape(-1, LANES, weights.shape[1] // DEPTH, DEPTH).swapaxes(1, 2)
+    terms = np.array([step * scale, bias, np.full_like(bias, least)], np.float32)
+    return Layer(aligned(tiles.reshape(len(tiles), -1)), aligned(terms))
 
 
 @kernel
-def apply_shared(
-    layer: Linear, x: Floats, start: int | np.int64, out: Floats, scratch: Shorts
+def _multiply(
+    weights: Shorts, terms: Floats, inputs: tuple[Shorts, ...], plus: Shorts | None, out: Any
 ) -> None:
-    """On each row of `x`, from column `start` on, into those of `out`. There are `ROWS` or more."""
-    outputs, stride, column = len(layer.bias), out.shape[1], 0
-    inputs, peak = len(layer.weights) // outputs, 1e-9
-    for row in range(len(x)):
-        peak = _peak(x[row, start : start + inputs], peak)
-    for row in range(len(x)):
-        _round(x[row, start : start + inputs], _LOUDEST / peak, scratch[row * inputs :])
-    while column < outputs:
-        is_wide, step = outputs - column >= SHARED_COLUMNS, peak / _LOUDEST
-        weights, steps, bias = (
-            layer.weights[column * inputs :],
-            layer.steps[column:],
-            layer.bias[column:],
-        )
-        for first in range(0, len(x), ROWS):
-            row = min(first, len(x) - ROWS)  # the last tile may overlap the one before
-            source, target = scratch[row * inputs :], out[row, column:]
-            if is_wide:
-                shared_tile(weights, steps, bias, source, inputs, step, target, stride)
-            else:
-                narrow_tile(weights, steps, bias, source, inputs, step, target, stride)
-        column += SHARED_COLUMNS if is_wide else LANES
+    rows, columns = out.shape
+    tiled = rows - rows % ROWS
+    for start in range(0, tiled, 8 * ROWS):  # so that the inputs stay in the fastest cache
+        for column in range(0, columns, LANES):
+            for row in range(start, min(start + 8 * ROWS, tiled), ROWS):
+                multiply_rows(weights, terms, inputs, plus, out, row, column)
+    for column in range(0, columns, LANES):
+        for row in range(tiled, rows):
+            multiply_row(weights, terms, inputs, plus, out, row, column)
 
 
 @kernel
-def apply_dense(layer: Linear, x: Floats, out: Floats, scratch: Shorts) -> None:
-    """A matrix times a vector."""
-    inputs = len(layer.weights) // len(layer.bias)
-    peak = _peak(x[:inputs], 1e-9)
-    _round(x[:inputs], _LOUDEST / peak, scratch)
-    for column in range(0, len(layer.bias), DENSE_COLUMNS):
-        weights, steps, bias = (
-            layer.weights[column * inputs :],
-            layer.steps[column:],
-            layer.bias[column:],
-        )
-        dense_tile(weights, steps, bias, scratch, inputs, peak / _LOUDEST, out[column:], 0)
+def _add_lstm(
+    weights: Shorts,
+    terms: Floats,
+    hidden: Shorts,
+    cell: Floats,
+    gates: Floats,
+    is_backward: bool,
+    x: Shorts,
+) -> None:
+    rows, size = cell.shape
+    for done in range(0, len(x), rows):
+        first = len(x) - rows - done if is_backward else done
+        frame = x[first : first + rows]
+        _multiply(weights, terms, (hidden, frame), None, gates)
+        for row in range(rows):
+            for i in range(4 * size):
+                gates[row, i] = tanh(gates[row, i])
+        for row in range(rows):
+            write, keep, new = gates[row], gates[row, size:], gates[row, 2 * size :]
+            read = gates[row, 3 * size :]
+            for i in range(size):
+                written = _sigmoid(write[i]) * new[i] + 1e-20  # lest a cell turn denormal
+                cell[row, i] = value = _sigmoid(keep[i]) * cell[row, i] + written
+                output = np.int32(np.rint(f32(ONE) * _sigmoid(read[i]) * tanh(value)))
+                hidden[row, i] = output
+                frame[row, i] = min(np.int32(frame[row, i] + output), np.int32(LARGEST))
 
 
 @inline
-def _peak(values: Floats, least: float) -> float:
-    """Floats with no sign are in the order of their bits, and a loop over integers vectorises."""
-    bits = np.float32(least).view(np.int32)
-    for i in range(len(values)):
-        bits = max(bits, np.int32(np.float32(values[i]).view(np.int32) & 0x7FFFFFFF))
-    return f32(np.int32(bits).view(np.float32))
-
-
-@inline
-def _round(values: Floats, scale: float, into: Shorts) -> None:
-    for i in range(len(values)):
-        into[i] = np.int32(np.rint(values[i] * scale))
-
-
-@inline
-def advance_lstm(gates: Floats, cell: Floats, hidden: Floats, x: Floats) -> None:
-    """Update an LSTM from its gates' inputs, in PyTorch's order, and add its output to `x`."""
-    n = len(cell)
-    write, keep, new, read = gates[:n], gates[n:], gates[2 * n :], gates[3 * n :]
-    for i in range(n):
-        value = sigmoid(keep[i]) * cell[i] + sigmoid(write[i]) * tanh(new[i])
-        cell[i] = value if abs(value) > 1e-10 else 0.0  # a cell must not fade into denormals
-    for i in range(n):
-        hidden[i] = sigmoid(read[i]) * tanh(cell[i])
-    for i in range(n):
-        x[i] += hidden[i]
+def _sigmoid(tanh_of_half: float) -> float:
+    return 0.5 + 0.5 * tanh_of_half

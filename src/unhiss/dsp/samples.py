@@ -2,8 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,8 +40,7 @@ def check_channels(channels: object, most: int = MAX_CHANNELS) -> int:
     return int(channels)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """How a caller holds audio, so that a result can go back the same way."""
 
     dtype: np.dtype[Any]
@@ -82,8 +80,10 @@ def as_samples(
     else:
         channels_first = not flat and columns != channels and rows == channels
     array = array.T if channels_first else array.reshape(rows, columns)
-    if channels not in (None, check_channels(array.shape[1], most)):
-        raise AudioError(f"expected {channels} channel(s), not {array.shape[1]}")
+    if channels != array.shape[1]:
+        check_channels(array.shape[1], most)
+        if channels is not None:
+            raise AudioError(f"expected {channels} channel(s), not {array.shape[1]}")
     _check_values(array)
     return np.ascontiguousarray(to_float(array)), Layout(array.dtype, flat, channels_first)
 

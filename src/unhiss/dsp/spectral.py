@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from unhiss.dsp.centring import Centring
+from unhiss.dsp.centring import FIELDS, FIRST_BIN, Centring
 from unhiss.dsp.samples import Floats, concatenated
 from unhiss.dsp.stft import Spectra, Stft
 
@@ -15,7 +14,7 @@ _BATCH_SAMPLES = 131_072  # of frames at once: enough to hide Python's cost, and
 
 class Estimate(NamedTuple):
     spectra: Spectra
-    findings: Floats  # (frames, arrays, bins): those that the estimator was asked to keep
+    findings: Floats  # (frames, arrays, bins): those that the estimator was asked to keep, if any
 
 
 class Estimator(Protocol):
@@ -32,8 +31,7 @@ class Analysed(NamedTuple):
     """Frames with their means taken out; see `Centring`."""
 
     spectra: Spectra
-    wander: Floats
-    spans: NDArray[np.int64]
+    centres: Floats
 
 
 class Analysis:
@@ -55,8 +53,10 @@ class Analysis:
             if len(self._held) >= self._stft.size:
                 frames = self._stft.cut(self._held)
                 self._held = self._held[len(frames) * self._stft.hop :]
-                wander, spans = self.centring.remove(frames)
-                yield Analysed(self._stft.transform(frames), wander, spans)
+                centres = self.centring.remove(frames)
+                spectra = self._stft.transform(frames)
+                centres[:, :, FIRST_BIN] = spectra[:, :, 0].real
+                yield Analysed(spectra, centres)
 
     def flush(self) -> Iterator[Analysed]:
         return self.process(np.zeros((self._stft.size - 1, self._held.shape[1]), np.float32))
@@ -69,43 +69,36 @@ class Spectral:
         self._stft, self._estimator, self._channels = stft, estimator, channels
         self._analysis = Analysis(stft, channels)
         self.latency = self._analysis.latency(estimator)
-        # Of each frame that the estimator holds.
-        self._first_bins = np.zeros((0, channels), np.float32)
-        self._wander = np.zeros((0, channels), np.float32)
-        self._spans = np.zeros((0, channels, 2), np.int64)
+        self._centres = np.zeros((0, channels, FIELDS), np.float32)  # of what the estimator holds
         self._tail = np.zeros((stft.overlap, channels), np.float32)
         self._lead_in, self._owed = stft.overlap, 0
 
     def process(self, block: Floats) -> Floats:
         self._owed += len(block)
-        return self._output(self._estimates(self._analysis.process(block)))
+        return self._output(self._run(self._analysis.process(block)))
 
     def flush(self) -> Floats:
-        return self._output([*self._estimates(self._analysis.flush()), *self._estimator.flush()])
+        blocks = self._run(self._analysis.flush())
+        return self._output([*blocks, *map(self._synthesise, self._estimator.flush())])
 
-    def _estimates(self, batches: Iterable[Analysed]) -> Iterator[Estimate]:
-        for spectra, wander, spans in batches:
-            self._first_bins = np.concatenate([self._first_bins, spectra[:, :, 0].real])
-            self._wander = np.concatenate([self._wander, wander])
-            self._spans = np.concatenate([self._spans, spans])
-            yield from self._estimator.process(spectra)
+    def _run(self, batches: Iterable[Analysed]) -> list[Floats]:
+        blocks: list[Floats] = []
+        for spectra, centres in batches:
+            self._centres = np.concatenate([self._centres, centres])
+            blocks += map(self._synthesise, self._estimator.process(spectra))
+        return blocks
 
-    def _output(self, estimates: Iterable[Estimate]) -> Floats:
-        blocks = [self._synthesise(estimate.spectra) for estimate in estimates]
+    def _output(self, blocks: list[Floats]) -> Floats:
         samples = concatenated(blocks, self._channels)
         lead_in = min(self._lead_in, len(samples))
         output = samples[lead_in : lead_in + self._owed]
         self._lead_in, self._owed = self._lead_in - lead_in, self._owed - len(output)
         return output
 
-    def _synthesise(self, spectra: Spectra) -> Floats:
-        count, frames = len(spectra), self._stft.invert(spectra)
-        # A frame's mean gets the gain that its first bin got.
-        before, after = self._first_bins[:count], spectra[:, :, 0].real
-        gain = np.divide(after, before, out=np.zeros_like(before), where=before != 0)
-        self._analysis.centring.restore(frames, gain * self._wander[:count], self._spans[:count])
-        self._first_bins, self._wander = self._first_bins[count:], self._wander[count:]
-        self._spans = self._spans[count:]
+    def _synthesise(self, estimate: Estimate) -> Floats:
+        frames = self._stft.invert(estimate.spectra)
+        self._analysis.centring.restore(frames, estimate.spectra, self._centres)
+        self._centres = self._centres[len(frames) :]
         samples, self._tail = self._stft.overlap_add(frames, self._tail)
         return samples
 

@@ -20,7 +20,7 @@ from unhiss.errors import SettingError
 from unhiss.stages import Network
 
 # The fields of `Cuts`, in seconds. The network settles sooner than a noise tracker does.
-_NETWORK_CUTS, _TRACKER_CUTS = (32, 3, 1, 0.05), (96, 7, 0.2, 0.05)
+_NETWORK_CUTS, _TRACKER_CUTS = (32, 1.5, 1, 0.05), (96, 7, 0.2, 0.05)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def check_options(method: Method, max_reduction_db: float | None, dereverb: bool
 
 
 def _live(setup: Setup) -> Processor:
-    return _spectral(setup, _estimator(setup, None, None, looks_ahead=False))
+    return _spectral(setup, _estimator(setup, None, None, is_live=True))
 
 
 def _looking_ahead(setup: Setup) -> Processor:
@@ -123,11 +123,18 @@ def _recording(setup: Setup, jobs: int) -> Processor:
 
 
 def _estimator(
-    setup: Setup, initial_noise: Floats | None, opening: Spectra | None, looks_ahead: bool = True
+    setup: Setup, initial_noise: Floats | None, opening: Spectra | None, is_live: bool = False
 ) -> Tracking:
     if isinstance(prior := setup.method.prior, Network):
-        listens_ahead = looks_ahead and prior.listen_ahead
-        return NetworkEstimator(setup, prior.weights, initial_noise, opening, listens_ahead)
+        listens_ahead = prior.listen_ahead and not is_live
+        return NetworkEstimator(
+            setup,
+            prior.weights,
+            initial_noise,
+            opening,
+            listens_ahead=listens_ahead,
+            is_live=is_live,
+        )
     return StageEstimator(setup, initial_noise)
 
 

@@ -55,7 +55,7 @@ class StageEstimator:
         ]
         self._names = ("gain", *setup.findings)
         self._loop = FrameLoop(steps, frame, ["power"], self._names)
-        self._mutes = MuteDetector.start(frame, initial_noise)
+        self._mutes = MuteDetector(frame, initial_noise)
         self.noise_power = frame.noise_power
 
     def process(self, spectra: Spectra) -> Iterator[Estimate]:

@@ -24,7 +24,7 @@ WARM_UP_BIAS = f32(2.5)
 
 def noise_ahead(power: Floats, frame: Frame) -> Floats | None:
     """The noise in `(frames, bins)` of power: a low quantile of each bin. None if too few."""
-    power = power[~MuteDetector.start(frame).mark(power)]
+    power = power[~MuteDetector(frame).mark(power)]
     group = frame.hops(_GROUP_SECONDS)
     count = len(power) // group
     if count < _LEAST_GROUPS:

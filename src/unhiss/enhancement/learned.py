@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.dsp.binding import Bound
+from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.spectral import Estimate
 from unhiss.dsp.stft import Spectra, power_of
@@ -18,15 +20,9 @@ from unhiss.enhancement.tracking import tracking_steps
 from unhiss.errors import SettingError
 from unhiss.network.bands import FILTERED_BINS, band_of_each_bin
 from unhiss.network.design import ASSESSMENTS
-from unhiss.network.features import PRIOR, LevelFeatures, phase_features
-from unhiss.network.inputs import backward_inputs, live_inputs
-from unhiss.network.outputs import (
-    add_filter_gain,
-    assessments,
-    correct_logits,
-    filter_corrections,
-    set_snrs,
-)
+from unhiss.network.features import LevelFeatures
+from unhiss.network.hearing import Answer, Heard, hear_backward, hear_forward, hear_live
+from unhiss.network.outputs import add_filtered, assessments, nearest_gains, set_snrs
 from unhiss.network.passes import Pass
 from unhiss.network.weights import Weights
 
@@ -39,18 +35,15 @@ _BATCH_FRAMES = 64  # also the least future that the backward pass hears
 _MOST_HELD_FRAMES = 40 * _BATCH_FRAMES  # more than a piece of a recording
 
 
-@dataclass
-class _Batch:
+class _Batch(NamedTuple):
     """Frames that the live pass has heard. All but the first two lack the muted ones."""
 
     spectra: Spectra
     muted: NDArray[np.bool_]
     tracked: Floats  # the arrays of `_TRACKED`
     low: Spectra  # the filtered bins and one more, with room for a frame more at each end
-    levels: Floats
-    phases: Floats
-    x: Floats
-    logits: Floats
+    live: Answer
+    heard: Heard
 
 
 class NetworkEstimator:
@@ -66,24 +59,28 @@ class NetworkEstimator:
         weights: Weights,
         initial_noise: Floats | None,
         opening: Spectra | None,
+        *,
         listens_ahead: bool,
+        is_live: bool,
     ) -> None:
         method, frame, gain_frame = setup.method, setup.frame(), setup.frame()
         is_half_overlap = frame.hops(frame.size / frame.rate) == 2
         if not (is_half_overlap and math.isclose(frame.hop_seconds, _HOP_SECONDS, rel_tol=0.1)):
             raise SettingError("the network needs frames of 0.032 s with an overlap of 0.5")
         self._setup, self._weights, self.noise_power = setup, weights, frame.noise_power
-        # The loop keeps a row for the assessment, which only the backward pass can fill.
-        self._names = ("gain", *("gain" if name == ASSESSMENT else name for name in setup.findings))
+        self._names = ("gain", *(set(setup.findings) - {"gain", ASSESSMENT}))
         steps = tracking_steps(method.noise, frame, initial_noise, setup.known_noise)
         self._tracker = FrameLoop(steps, frame, ["power"], _TRACKED)
         gain_steps = method.gain_steps(gain_frame, setup.least_gain)
         self._gain = FrameLoop(gain_steps, gain_frame, _TRACKED, self._names)
 
         bins = len(frame.power)
-        self._levels = LevelFeatures.start(weights.edges, bins, frame.hop_seconds)
         self._band_of_bin = band_of_each_bin(weights.edges, bins)
-        self._live = Pass(weights, "live", keeps_room=not setup.dereverb)
+        self._hear_forward = Bound(
+            hear_live if is_live else hear_forward,
+            Pass.start(weights, "live", keeps_room=not setup.dereverb),
+            LevelFeatures.start(weights.edges, bins, frame.hop_seconds),
+        )
         self._last = np.zeros((setup.channels, min(bins, FILTERED_BINS + 1)), np.complex64)
         runs_backward = listens_ahead and weights.design.backward is not None
         self.latency = _MOST_HELD_FRAMES if runs_backward else 0
@@ -91,19 +88,19 @@ class NetworkEstimator:
         self._held_frames = 0
 
         if listens_ahead and not runs_backward and opening is not None:
-            self._mutes = MuteDetector.start(frame)
+            self._mutes = MuteDetector(frame)
             list(self.process(opening))
             frame.number[0] = gain_frame.number[0] = 0
             steps[0] = InitialNoise.start(frame, initial_noise)
             self._tracker = FrameLoop(steps, frame, ["power"], _TRACKED)
-        self._mutes = MuteDetector.start(frame, initial_noise)
+        self._mutes = MuteDetector(frame, initial_noise)
 
     def process(self, spectra: Spectra) -> Iterator[Estimate]:
         while len(spectra):
             count = _BATCH_FRAMES - self._held_frames % _BATCH_FRAMES
-            (batch, head), spectra = self._run_forward(spectra[:count]), spectra[count:]
+            batch, spectra = self._run_forward(spectra[:count]), spectra[count:]
             if not self.latency:
-                yield self._estimate(batch, batch.logits, filter_corrections(head, batch.low))
+                yield self._estimate(batch, batch.live)
                 continue
             self._held.append(batch)
             self._held_frames += len(batch.muted)
@@ -113,51 +110,48 @@ class NetworkEstimator:
     def flush(self) -> Iterator[Estimate]:
         return self._release(kept=0) if self._held else iter(())
 
-    def _run_forward(self, spectra: Spectra) -> tuple[_Batch, Floats]:
+    def _run_forward(self, spectra: Spectra) -> _Batch:
         power = power_of(spectra)
         muted = self._mutes.mark(power)
         tracked = self._tracker.run(heard(power, muted)[:, None])
         low = np.zeros((len(tracked) + 2, *self._last.shape), np.complex64)
         low[0], low[1:-1] = self._last, heard(spectra[..., : low.shape[2]], muted)
         self._last = low[-2]
-        levels, phases = self._levels.of(tracked), phase_features(low[1:], low[0])
-        x, head, _ = self._live.run(live_inputs(levels, phases))
-        logits = 2 * levels[..., PRIOR]
-        correct_logits(head, levels, logits)
-        return _Batch(spectra, muted, tracked, low, levels, phases, x, logits), head
+        return _Batch(spectra, muted, tracked, low, *self._hear_forward(tracked, low))
 
     def _release(self, kept: int) -> Iterator[Estimate]:
         """Run backward over all that is held, and give out all but the last `kept` frames."""
-        backward = Pass(self._weights, "backward", keeps_room=not self._setup.dereverb)
+        backward = Pass.start(self._weights, "backward", keeps_room=not self._setup.dereverb)
         answers, following = [], None
         for batch in reversed(self._held):
             if following:
-                batch.low[-1], batch.phases[-1] = following.low[1], following.phases[0]
+                batch.low[-1], batch.heard.phases[-1] = following.low[1], following.heard.phases[0]
             following = batch
-            inputs = backward_inputs(batch.x, batch.levels, batch.phases, batch.logits)
-            _, head, whole = backward.run(inputs)
-            head, logits = head[::-1].copy(), batch.logits.copy()
-            correct_logits(head, batch.levels, logits)
-            answers.append((logits, filter_corrections(head, batch.low), whole[::-1]))
+            answers.append(hear_backward(backward, batch.live, batch.heard))
         while self._held_frames > kept:
             batch = self._held.pop(0)
             self._held_frames -= len(batch.muted)
-            yield self._estimate(batch, *answers.pop())
+            yield self._estimate(batch, answers.pop())
 
-    def _estimate(
-        self, batch: _Batch, logits: Floats, corrections: Spectra, whole: Floats | None = None
-    ) -> Estimate:
-        set_snrs(logits, self._band_of_bin, batch.tracked)
-        found = self._gain.run(batch.tracked)
-        # What a cap on the attenuation lets through is not filtered, lest the filter cancel it.
-        corrections *= found[:, :1, : corrections.shape[2]] - np.float32(self._setup.least_gain)
-        for row, name in enumerate(self._setup.findings, 1):
-            if name == "gain":
-                add_filter_gain(batch.low, corrections, found[:, row])
-            elif name == ASSESSMENT and whole is not None:
-                found[:, row, :ASSESSMENTS] = assessments(self._weights, whole)
-        found = with_mutes(found, batch.muted, self._names)
-        apply_gains(batch.spectra.view(np.float32), found)
-        frames = np.flatnonzero(~batch.muted) if len(corrections) < len(found) else slice(None)
-        batch.spectra[frames, :, : corrections.shape[2]] += corrections
-        return Estimate(batch.spectra, found[:, 1:])
+    def _estimate(self, batch: _Batch, answer: Answer) -> Estimate:
+        set_snrs(answer.logits, self._band_of_bin, batch.tracked)
+        found, sound = self._gain.run(batch.tracked), heard(batch.spectra, batch.muted)
+        apply_gains(sound.view(np.float32), found)
+        add_filtered(answer.head, batch.low, found, f32(self._setup.least_gain), sound)
+        if sound is not batch.spectra:
+            batch.spectra[~batch.muted] = sound
+        if self._setup.findings:
+            found = self._findings(batch, answer, found, sound)
+        return Estimate(batch.spectra, found)
+
+    def _findings(self, batch: _Batch, answer: Answer, found: Floats, cleaned: Spectra) -> Floats:
+        rows, names = (
+            dict(zip(self._names, found.swapaxes(0, 1), strict=True)),
+            self._setup.findings,
+        )
+        low = slice(1, batch.low.shape[2] - 1)
+        rows["gain"][:, low] = nearest_gains(batch.low[1:-1, :, low], cleaned[:, :, low])
+        if ASSESSMENT in names:
+            rows[ASSESSMENT] = np.zeros_like(rows["gain"])
+            rows[ASSESSMENT][:, :ASSESSMENTS] = assessments(self._weights, answer.whole)
+        return with_mutes(np.stack([rows[name] for name in names], axis=1), batch.muted, names)

@@ -5,8 +5,6 @@ see. Coming out of one that was there from the start, it is a rise that lasts, w
 looking ahead.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,29 +22,32 @@ _VOICED = 0.3  # a cepstral peak that noise does not reach
 _FADE_SECONDS = 0.08
 
 
-class MuteDetector(NamedTuple):
-    fade_frames: int
-    levels: Floats  # a ring of the last frames that were not muted; zero until known
-    heard: NDArray[np.int64]  # one element: how many of those there have been
-    mute_level: Floats  # one element
-
-    @staticmethod
-    def start(frame: Frame, noise_power: Floats | None = None) -> "MuteDetector":
-        noise_level = 0 if noise_power is None else noise_power.sum()
-        fade = frame.hops(frame.size / frame.rate) + 1
-        levels = np.full(fade + frame.hops(_MEMORY_SECONDS), noise_level, np.float32)
-        return MuteDetector(fade, levels, np.zeros(1, np.int64), np.zeros(1, np.float32))
+class MuteDetector:
+    def __init__(self, frame: Frame, noise_power: Floats | None = None) -> None:
+        self.fade_frames = frame.hops(frame.size / frame.rate) + 1
+        # A ring of the last frames that were not muted; zero until known.
+        self.levels = np.zeros(self.fade_frames + frame.hops(_MEMORY_SECONDS), np.float32)
+        if noise_power is not None:
+            self.levels[:] = noise_power.sum()
+        self._heard, self._mute_level = np.zeros(1, np.int64), np.zeros(1, np.float32)
 
     def mark(self, power: Floats) -> NDArray[np.bool_]:
         """Which of the next `(frames, bins)` are silent or muted."""
         muted = np.empty(len(power), np.bool_)
-        _mark(self, power, muted)
+        _mark(self.fade_frames, self.levels, self._heard, self._mute_level, power, muted)
         return muted
 
 
 @kernel
-def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> None:
-    levels, size = detector.levels, len(detector.levels)
+def _mark(
+    fade_frames: int,
+    levels: Floats,
+    heard: NDArray[np.int64],
+    mute_level: Floats,
+    power: Floats,
+    muted: NDArray[np.bool_],
+) -> None:
+    size = len(levels)
     for t in range(len(power)):
         level = 0.0
         for k in range(power.shape[1]):
@@ -54,19 +55,19 @@ def _mark(detector: MuteDetector, power: Floats, muted: NDArray[np.bool_]) -> No
         muted[t] = True
         if level < SILENT:
             continue
-        before_fade = detector.heard[0] - 1 - detector.fade_frames
+        before_fade = heard[0] - 1 - fade_frames
         is_deep = level * DEPTH < levels[before_fade % size]
         if is_deep:
-            for age in range(size - detector.fade_frames):
+            for age in range(size - fade_frames):
                 before = levels[(before_fade - age) % size]
                 is_deep &= before == 0.0 or level * DEPTH < before
-        mute_level = min(detector.mute_level[0], level) if detector.mute_level[0] else level
-        if is_deep and level < RIPPLE * mute_level:
-            detector.mute_level[0] = mute_level
+        least = min(mute_level[0], level) if mute_level[0] else level
+        if is_deep and level < RIPPLE * least:
+            mute_level[0] = least
             continue
-        muted[t], detector.mute_level[0] = False, 0.0
-        levels[detector.heard[0] % size] = level
-        detector.heard[0] += 1
+        muted[t], mute_level[0] = False, 0.0
+        levels[heard[0] % size] = level
+        heard[0] += 1
 
 
 def is_held_note(power: Floats, frame: Frame) -> bool:

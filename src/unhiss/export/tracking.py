@@ -10,7 +10,7 @@ from unhiss.stages.spp import STUCK, SppState
 
 def detect_mute(level: Tensor, frame: Frame, state: State) -> Tensor:
     """Whether a frame with so much power is silent or muted."""
-    detector = MuteDetector.start(frame)
+    detector = MuteDetector(frame)
     levels, last_mute = state.part(len(detector.levels)), state.part(1)  # the newest level first
     before = levels[detector.fade_frames :]
     quietest = Tensor("ReduceMin", where(before > 0.0, before, before[:1]))

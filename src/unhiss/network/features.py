@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unhiss.dsp.fastmath import clip, exp, log, smooth
-from unhiss.dsp.kernel import f32, inline, kernel
+from unhiss.dsp.kernel import f32, fusable, inline, kernel
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra
 from unhiss.network.bands import BIN_HZ, FILTERED_BINS, Edges, within
@@ -42,12 +42,14 @@ class LevelFeatures(NamedTuple):
         bands, rows = np.zeros((2, LEVEL_FEATURES, len(edges) - 1), np.float32)
         return LevelFeatures(within(edges, bins), memory, np.zeros(2, np.float32), bands, rows)
 
-    def of(self, tracked: Floats) -> Floats:
-        """`(frames, bands, LEVEL_FEATURES)`, for frames whose first two arrays in `(frames,
-        arrays, bins)` are the power and the noise's."""
-        features = np.empty((len(tracked), len(self.edges) - 1, LEVEL_FEATURES), np.float32)
-        _level_features(self, tracked, features)
-        return features
+
+@fusable
+def level_features(state: LevelFeatures, tracked: Floats) -> Floats:
+    """`(frames, bands, LEVEL_FEATURES)`, for frames whose first two arrays in `(frames, arrays,
+    bins)` are the power and the noise's."""
+    features = np.empty((len(tracked), len(state.edges) - 1, LEVEL_FEATURES), np.float32)
+    _level_features(state, tracked, features)
+    return features
 
 
 @kernel
@@ -95,6 +97,7 @@ def _band_means(values: Floats, edges: Edges, out: Floats) -> None:
         out[band] = total / width
 
 
+@fusable
 def phase_features(spectra: Spectra, before: Spectra) -> Floats:
     """`(frames, FILTERED_BINS, PHASE_FEATURES)`. `before` is the frame before the first."""
     features = np.zeros((len(spectra), FILTERED_BINS, PHASE_FEATURES), np.float32)

@@ -1,12 +1,13 @@
-"""The features, laid out as each pass takes them: `(frames, groups, inputs)`."""
+"""The features, laid out as each pass takes them: a row for each group of each frame. A row ends
+with a mark for each group, of which its own is 1."""
 
 import functools
 
 import numpy as np
 
-from unhiss.dsp.fastmath import clip, copy, exp, log
-from unhiss.dsp.kernel import f32, kernel
-from unhiss.dsp.layers import Linear, Shorts, apply_dense, dense_layer
+from unhiss.dsp.fastmath import clip
+from unhiss.dsp.kernel import f32, fusable, inline, kernel
+from unhiss.dsp.layers import ONE, STEP, Layer, Shorts, fixed_point, linear, linear_layer
 from unhiss.dsp.samples import Floats
 from unhiss.network.bands import FILTERED_BINS, GROUP
 from unhiss.network.design import BACKWARD_FEATURES, LIVE_INPUTS, MARGIN, WINDOW
@@ -18,87 +19,88 @@ from unhiss.network.features import (
     pitch_combs,
 )
 
-_SHARPNESS = f32(PITCH_SHARPNESS)
+_FINER = 30  # the pitch layers' numbers are under 1, and are scaled up to keep their precision
 
 
-def live_inputs(levels: Floats, phases: Floats) -> Floats:
+@fusable
+def live_inputs(levels: Floats, phases: Floats) -> Shorts:
     """The levels of each group's bands and of a margin around them, and then its phases."""
-    inputs = np.zeros((len(levels), levels.shape[1] // GROUP, LIVE_INPUTS), np.float32)
-    levels, phases = (x.reshape(len(x), x.shape[1] * x.shape[2]) for x in (levels, phases))
+    inputs = _blank(levels, LIVE_INPUTS)
     _live_inputs(levels, phases, inputs)
     return inputs
 
 
-def backward_inputs(x: Floats, levels: Floats, phases: Floats, logits: Floats) -> Floats:
-    """Last frame first. `x` and `logits` are the live pass's, and `phases` has a frame more."""
-    inputs = np.zeros((*x.shape[:2], x.shape[2] + GROUP * BACKWARD_FEATURES), np.float32)
-    score, comb = _pitch_layers()
-    harmonics = np.empty((len(x), len(comb.bias)), np.float32)
-    pitches, scratch = np.empty_like(score.bias), np.empty(len(score.bias), np.int16)
-    _harmonics(score, comb, levels, logits, pitches, scratch, harmonics)
-    _backward_inputs(x, levels, phases, logits, harmonics, inputs)
+def backward_inputs(x: Shorts, levels: Floats, phases: Floats, logits: Floats) -> Shorts:
+    """`x` and `logits` are the live pass's, and `phases` has a frame more."""
+    inputs = _blank(levels, x.shape[1] + GROUP * BACKWARD_FEATURES)
+    inputs[:, : x.shape[1]] = x
+    _backward_inputs(x.shape[1], levels, phases, logits, _harmonics(levels, logits), inputs)
     return inputs
 
 
-@functools.cache
-def _pitch_layers() -> tuple[Linear, Linear]:
-    combs, scores = pitch_combs()
-    return dense_layer(scores, np.zeros_like(scores[:, 0])), dense_layer(combs.T, 0 * combs[0])
+@fusable
+def _blank(levels: Floats, features: int) -> Shorts:
+    groups = levels.shape[1] // GROUP
+    return np.zeros((len(levels) * groups, features + groups + groups % 2), np.int16)
 
 
-@kernel
-def _live_inputs(levels: Floats, phases: Floats, inputs: Floats) -> None:
-    for t in range(len(inputs)):
-        for group in range(inputs.shape[1]):
-            first = (group * GROUP - MARGIN) * LEVEL_FEATURES
-            window = levels[t, max(first, 0) : first + WINDOW * LEVEL_FEATURES]
-            copy(window, inputs[t, group, max(-first, 0) :])
-            own = phases[t, group * GROUP * PHASE_FEATURES : (group + 1) * GROUP * PHASE_FEATURES]
-            copy(own, inputs[t, group, WINDOW * LEVEL_FEATURES :])
-
-
-@kernel
-def _harmonics(
-    score: Linear,
-    comb: Linear,
-    levels: Floats,
-    logits: Floats,
-    pitches: Floats,
-    scratch: Shorts,
-    harmonics: Floats,
-) -> None:
+def _harmonics(levels: Floats, logits: Floats) -> Shorts:
     """Where the harmonics lie, by the pitches that fit what the live pass kept."""
-    for t in range(len(levels)):
-        root, energy = harmonics[t], 1e-18
-        for k in range(FILTERED_BINS):
-            root[k] = exp(levels[t, k, SHAPE] - 0.5 * log(1.0 + exp(-logits[t, k])))
-            energy += root[k] * root[k]
-        apply_dense(score, root, pitches, scratch)
-        sharpness, total = _SHARPNESS / np.sqrt(energy), 0.0
-        for p in range(len(pitches)):
-            pitches[p] = exp(sharpness * pitches[p])
-            total += pitches[p]
-        for p in range(len(pitches)):
-            pitches[p] /= total
-        apply_dense(comb, pitches, harmonics[t], scratch)
+
+    def shares(values: Floats, totals: Floats) -> Shorts:
+        return np.rint(values * (_FINER * ONE / totals[:, None])).astype(np.int16)
+
+    score, comb = _pitch_layers()
+    odds_against = np.exp(-logits[:, :FILTERED_BINS].clip(-60, 60))
+    root = np.exp(levels[:, :FILTERED_BINS, SHAPE]) / np.sqrt(1 + odds_against)
+    scores = linear(score, (shares(root, np.linalg.norm(root, axis=1) + 1e-9),))
+    pitches = np.exp(scores * f32(PITCH_SHARPNESS * STEP / _FINER))
+    return linear(comb, (shares(pitches, pitches.sum(axis=1)),))
+
+
+@functools.cache
+def _pitch_layers() -> tuple[Layer, Layer]:
+    combs, scores = pitch_combs()
+    return linear_layer(scores, 0 * scores[:, 0]), linear_layer(combs.T / f32(_FINER), 0 * combs[0])
+
+
+@kernel
+def _live_inputs(levels: Floats, phases: Floats, inputs: Shorts) -> None:
+    bands = levels.shape[1]
+    for row in range(len(inputs)):
+        t, group = divmod(row, bands // GROUP)
+        first, own = group * GROUP - MARGIN, slice(group * GROUP, (group + 1) * GROUP)
+        _lay(
+            levels[t, max(first, 0) : first + WINDOW],
+            inputs[row, max(-first, 0) * LEVEL_FEATURES :],
+        )
+        _lay(phases[t, own], inputs[row, WINDOW * LEVEL_FEATURES :])
+        inputs[row, LIVE_INPUTS + group] = ONE
+
+
+@inline
+def _lay(features: Floats, into: Shorts) -> None:
+    """Those of one band after another."""
+    for i in range(features.size):
+        into[i] = fixed_point(f32(features.flat[i]))
 
 
 @kernel
 def _backward_inputs(
-    x: Floats, levels: Floats, phases: Floats, logits: Floats, harmonics: Floats, inputs: Floats
+    first: int, levels: Floats, phases: Floats, logits: Floats, harmonics: Shorts, inputs: Shorts
 ) -> None:
-    for t in range(len(x)):
-        for group in range(x.shape[1]):
-            row = inputs[len(x) - 1 - t, group]
-            copy(x[t, group], row)
-            for band in range(group * GROUP, (group + 1) * GROUP):
-                into = row[x.shape[2] + band % GROUP * BACKWARD_FEATURES :]
-                for i in range(LEVEL_FEATURES):
-                    into[i] = levels[t, band, i]
-                into[BACKWARD_FEATURES - 2] = clip(logits[t, band], -8.0, 8.0) / 4.0
-                if band < FILTERED_BINS:
-                    for i in range(PHASE_FEATURES):
-                        into[LEVEL_FEATURES + i] = phases[t, band, i]
-                    for i in range(2):
-                        into[LEVEL_FEATURES + PHASE_FEATURES + i] = phases[t + 1, band, i]
-                    into[BACKWARD_FEATURES - 1] = harmonics[t, band]
+    groups = levels.shape[1] // GROUP
+    for t in range(len(levels)):
+        for band in range(levels.shape[1]):
+            into = inputs[t * groups + band // GROUP, first + band % GROUP * BACKWARD_FEATURES :]
+            for i in range(LEVEL_FEATURES):
+                into[i] = fixed_point(levels[t, band, i])
+            into[BACKWARD_FEATURES - 2] = fixed_point(clip(logits[t, band], -8.0, 8.0) / 4.0)
+            if band < FILTERED_BINS:
+                for i in range(PHASE_FEATURES):
+                    into[LEVEL_FEATURES + i] = fixed_point(phases[t, band, i])
+                for i in range(2):
+                    into[LEVEL_FEATURES + PHASE_FEATURES + i] = fixed_point(phases[t + 1, band, i])
+                into[BACKWARD_FEATURES - 1] = harmonics[t, band]
+        for group in range(groups):
+            inputs[t * groups + group, first + GROUP * BACKWARD_FEATURES + group] = ONE

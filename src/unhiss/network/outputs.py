@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from unhiss.dsp.fastmath import clip, exp
 from unhiss.dsp.kernel import f32, inline, kernel
+from unhiss.dsp.layers import STEP, Shorts
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra
 from unhiss.network.bands import GROUP
+from unhiss.network.design import LIVE_TAPS
 from unhiss.network.features import POSTERIOR
 from unhiss.network.weights import Weights
 
@@ -19,17 +21,19 @@ _LEAST_SNR = f32(1e-8)
 
 
 @kernel
-def correct_logits(head: Floats, levels: Floats, logits: Floats) -> None:
+def correct_logits(head: Shorts, levels: Floats, logits: Floats) -> None:
     """Move the gains' `(frames, bands)` logits by the offset and the trusted posterior SNR."""
-    for t in range(len(head)):
-        for group in range(head.shape[1]):
+    groups = levels.shape[1] // GROUP
+    for t in range(len(logits)):
+        for group in range(groups):
+            outputs = head[t * groups + group]
             for i in range(GROUP):
                 band, offset, trust = (
                     group * GROUP + i,
-                    head[t, group, 2 * i],
-                    head[t, group, 2 * i + 1],
+                    f32(outputs[2 * i]),
+                    f32(outputs[2 * i + 1]),
                 )
-                logits[t, band] += 2.0 * (offset + trust * levels[t, band, POSTERIOR])
+                logits[t, band] += 2.0 * STEP * (offset + trust * levels[t, band, POSTERIOR])
 
 
 @kernel
@@ -52,49 +56,39 @@ def _prior_snr_for(odds: float) -> float:
     return max(odds * share / (1.0 + share), _LEAST_SNR)
 
 
-def filter_corrections(head: Floats, low: Spectra) -> Spectra:
-    """What the filter adds to each frame. `low` has a frame more at each end, and a bin more."""
-    corrections = np.zeros((len(head), low.shape[1], low.shape[2] - 1), np.complex64)
-    _filter(head, low, corrections)
-    return corrections
-
-
 @kernel
-def _filter(head: Floats, low: Spectra, corrections: Spectra) -> None:
-    sees_next = head.shape[2] > 2 * GROUP * 5
-    for t in range(len(head)):
+def add_filtered(head: Shorts, low: Spectra, gains: Floats, least: float, out: Spectra) -> None:
+    """Add the taps' sum, times the gain. `low` has a frame more at each end, and a bin more.
+
+    `gains` is `(frames, arrays, bins)`, with the gains first. What a cap on the attenuation lets
+    through is the `least` gain. It is not filtered, lest the filter cancel it.
+    """
+    groups, sees_next = len(head) // max(len(out), 1), head.shape[1] > 2 * GROUP * (1 + LIVE_TAPS)
+    for t in range(len(out)):
         for channel in range(low.shape[1]):
             last, now, following = low[t, channel], low[t + 1, channel], low[t + 2, channel]
-            for k in range(1, corrections.shape[2]):  # the first bin has no phase
-                taps = head[t, k // GROUP, 2 * GROUP + k % GROUP :]
+            for k in range(1, low.shape[2] - 1):  # the first bin has no phase
+                taps = head[t * groups + k // GROUP, 2 * GROUP + k % GROUP :]
                 # With these signs, a steady tone is in phase with its neighbours.
                 over_time = _tap(taps, 1) * last[k]
                 if sees_next:
                     over_time += _tap(taps, 4) * following[k]
                 beside = _tap(taps, 2) * now[k - 1] + _tap(taps, 3) * now[k + 1]
-                corrections[t, channel, k] = (
-                    _tap(taps, 0) * now[k] - beside + (-over_time if k & 1 else over_time)
-                )
+                total = _tap(taps, 0) * now[k] - beside + (-over_time if k & 1 else over_time)
+                out[t, channel, k] += STEP * (gains[t, 0, k] - least) * total
 
 
 @inline
-def _tap(taps: Floats, number: int) -> complex:
-    return complex(taps[2 * GROUP * number], taps[2 * GROUP * number + GROUP])
+def _tap(taps: Shorts, number: int) -> complex:
+    return complex(f32(taps[2 * GROUP * number]), f32(taps[2 * GROUP * number + GROUP]))
 
 
-@kernel
-def add_filter_gain(low: Spectra, corrections: Spectra, gains: Floats) -> None:
-    """Turn `gains` into the real ones that come nearest to what they and the filter do together."""
-    for t in range(len(corrections)):
-        for k in range(corrections.shape[2]):
-            added, power = 0.0, 1e-30
-            for channel in range(low.shape[1]):
-                x, correction = low[t + 1, channel, k], corrections[t, channel, k]
-                added += correction.real * x.real + correction.imag * x.imag
-                power += x.real * x.real + x.imag * x.imag
-            gains[t, k] = clip(gains[t, k] + added / power, 0.0, 1.0)
+def nearest_gains(before: Spectra, after: Spectra) -> Floats:
+    """The real gains, from 0 to 1, that come nearest to turning the one into the other."""
+    power = (before.real**2 + before.imag**2).sum(axis=1) + f32(1e-30)
+    return ((after * before.conj()).real.sum(axis=1) / power).clip(0, 1)
 
 
-def assessments(weights: Weights, whole: Floats) -> Floats:
+def assessments(weights: Weights, whole: Shorts) -> Floats:
     """From the backward pass's channels of the whole spectrum."""
-    return whole @ weights.arrays["assessment.weight"].T + weights.arrays["assessment.bias"]
+    return STEP * whole @ weights.arrays["assessment.weight"].T + weights.arrays["assessment.bias"]

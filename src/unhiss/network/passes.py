@@ -1,203 +1,111 @@
-"""One pass of the network through some frames."""
+"""One pass of the network through some frames. Arrays have a row for each group of each frame."""
 
 import functools
 from typing import NamedTuple
 
 import numpy as np
 
-from unhiss.dsp.binding import Bound
-from unhiss.dsp.fastmath import copy
-from unhiss.dsp.kernel import inline, kernel
-from unhiss.dsp.layers import (
-    Linear,
-    Shorts,
-    advance_lstm,
-    aligned,
-    apply_dense,
-    apply_shared,
-    dense_layer,
-    shared_layer,
-)
+from unhiss.dsp.kernel import fusable, kernel
+from unhiss.dsp.layers import Layer, Lstm, Shorts, add_lstm, linear, linear_layer, lstm_layer
 from unhiss.dsp.samples import Floats
-from unhiss.network.design import Size
 from unhiss.network.weights import Weights
 
 
 class Block(NamedTuple):
     """Layers shared by the groups of bands, which hear from their neighbours and from the whole."""
 
-    first_summary: Linear
-    gather: Linear
-    whole_memory: Linear
-    scatter: Linear
-    first_mix: Linear
-    group_memory: Linear
-    second_summary: Linear
-    second_mix: Linear
+    first_summary: Layer
+    gather: Layer
+    whole_memory: Lstm
+    scatter: Layer
+    first_mix: Layer
+    group_memory: Lstm
+    second_summary: Layer
+    second_mix: Layer
 
 
-class State(NamedTuple):
-    """Of a block. Inputs that a layer takes together lie side by side."""
+class Pass(NamedTuple):
+    """It keeps its state from one run to the next."""
 
-    # A row for each group: the LSTM's output, x, the summaries of the group below, itself and the
-    # one above, and what the whole reports to it.
-    groups: Floats
-    group_cells: Floats
-    whole: Floats  # the LSTM's output, and its input
-    whole_cell: Floats
-    summaries: Floats
-    group_out: Floats
-    whole_out: Floats
-    all_summaries: Floats  # the same memory, in one row
-    scratch: Shorts
+    groups: int
+    embed: Layer
+    blocks: tuple[Block, ...]
+    head: Layer
 
+    @staticmethod
+    def start(weights: Weights, name: str, keeps_room: bool) -> "Pass":
+        groups, is_backward = weights.design.groups, name == "backward"
 
-class Outputs(NamedTuple):
-    """Of each frame."""
+        def block(number: int) -> Block:
+            layers = {
+                key: _layer(weights, f"{name}.blocks.{number}.{key}") for key in Block._fields
+            }
+            memories = {
+                key: Lstm.start(layers[key], rows, is_backward)
+                for key, rows in (("whole_memory", 1), ("group_memory", groups))
+            }
+            return Block._make((layers | memories).values())
 
-    x: Floats  # each group's channels
-    head: Floats
-    whole: Floats  # the channels of the whole spectrum
-
-
-class Pass:
-    """The pass `name` of `weights`. It keeps its state from one call to the next."""
-
-    def __init__(self, weights: Weights, name: str, keeps_room: bool) -> None:
-        embed, blocks, head = _layers(weights, name)
-        place = weights.arrays[f"{name}.place"] + keeps_room * weights.arrays[f"{name}.room"]
-        groups, size = len(place), getattr(weights.design, name)
-        widest = max(
-            len(embed.weights) // size.width, 2 * size.width + 4 * size.summary, size.whole
-        )
-        scratch = np.empty(groups * widest, np.int16)
-        self._embed = Bound(_embed, embed, place, scratch)
-        self._head = Bound(_apply_head, head, scratch)
-        self._blocks = [
-            Bound(_run_block, b, _blank_state(b, groups, size, scratch)) for b in blocks
-        ]
-        self._shapes = place.shape, (groups, len(head.bias)), (size.whole,)
-
-    def run(self, inputs: Floats) -> Outputs:
-        """Of `(frames, groups, inputs)`."""
-        x, head, whole = [np.empty((len(inputs), *shape), np.float32) for shape in self._shapes]
-        self._embed(inputs, x)
-        for block in self._blocks:
-            block(x, whole)
-        self._head(x, head)
-        return Outputs(x, head, whole)
+        blocks = tuple(map(block, range(getattr(weights.design, name).blocks)))
+        embed, head = _embedding(weights, name, keeps_room), _layer(weights, f"{name}.head")
+        return Pass(groups, embed, blocks, head)
 
 
-def _blank_state(block: Block, groups: int, size: Size, scratch: Shorts) -> State:
-    def zeros(*shape: int) -> Floats:
-        return aligned(np.zeros(shape, np.float32))
+@fusable
+def run_pass(network: Pass, inputs: Shorts) -> tuple[Shorts, Shorts, Shorts]:
+    """The groups' channels, the head's outputs, and each frame's channels of the whole spectrum."""
+    x = whole = linear(network.embed, (inputs,))
+    for block in network.blocks:
+        x, whole = _run_block(block, network.groups, x)
+    return x, linear(network.head, (x,)), whole
 
-    summaries = zeros(groups, size.summary)
-    return State(
-        groups=zeros(groups, 2 * size.width + 4 * size.summary),
-        group_cells=zeros(groups, size.width),
-        whole=zeros(2 * size.whole),
-        whole_cell=zeros(size.whole),
-        summaries=summaries,
-        group_out=zeros(groups, 4 * size.width),
-        whole_out=zeros(max(len(layer.bias) for layer in block)),
-        all_summaries=summaries.ravel(),
-        scratch=scratch,
+
+@fusable
+def _run_block(block: Block, groups: int, x: Shorts) -> tuple[Shorts, Shorts]:
+    summary = linear(block.first_summary, (x,))
+    whole = linear(block.gather, (summary.reshape(len(x) // groups, groups * summary.shape[1]),))
+    add_lstm(block.whole_memory, whole)
+    global_context = linear(block.scatter, (whole,)).reshape(summary.shape)
+    x = _mix(block.first_mix, groups, x, summary, global_context)
+    add_lstm(block.group_memory, x)
+    summary = linear(block.second_summary, (x,))
+    return _mix(block.second_mix, groups, x, summary, global_context), whole
+
+
+@fusable
+def _mix(layer: Layer, groups: int, x: Shorts, summary: Shorts, global_context: Shorts) -> Shorts:
+    below, above = np.empty(summary.shape, np.int16), np.empty(summary.shape, np.int16)
+    _neighbours(summary, groups, below, above)
+    return linear(layer, (x, below, summary, above, global_context), x)
+
+
+@kernel
+def _neighbours(summary: Shorts, groups: int, below: Shorts, above: Shorts) -> None:
+    for first in range(0, len(summary), groups):
+        last = first + groups - 1
+        for i in range(summary.shape[1]):
+            below[first, i] = above[last, i] = 0
+        for row in range(first, last):
+            for i in range(summary.shape[1]):
+                below[row + 1, i], above[row, i] = summary[row, i], summary[row + 1, i]
+
+
+@functools.lru_cache(maxsize=128)
+def _layer(weights: Weights, name: str) -> Layer:
+    def array(key: str) -> Floats:
+        return weights.arrays[f"{name}.{key}"]
+
+    if name.endswith("memory"):
+        matrix = np.hstack([array("weight_hh_l0"), array("weight_ih_l0")])
+        return lstm_layer(matrix, array("bias_hh_l0") + array("bias_ih_l0"))
+    return linear_layer(array("weight"), array("bias"), relu=name.endswith(("gather", "mix")))
+
+
+@functools.lru_cache(maxsize=16)
+def _embedding(weights: Weights, name: str, keeps_room: bool) -> Layer:
+    """Each group's place is the weight of the input that marks that group."""
+    matrix, place, room = (
+        weights.arrays[f"{name}.{key}"] for key in ("embed.weight", "place", "room")
     )
-
-
-@functools.lru_cache(maxsize=8)
-def _layers(weights: Weights, name: str) -> tuple[Linear, list[Block], Linear]:
-    def arrays(layer: str) -> tuple[Floats, Floats]:
-        found = {
-            key.rpartition(".")[2]: values
-            for key, values in weights.arrays.items()
-            if key.startswith(f"{name}.{layer}.")
-        }
-        if "weight" in found:
-            return found["weight"], found.get("bias", np.zeros(len(found["weight"]), np.float32))
-        matrix = np.hstack([found["weight_hh_l0"], found["weight_ih_l0"]])
-        return matrix, found["bias_hh_l0"] + found["bias_ih_l0"]
-
-    def block(number: int) -> Block:
-        lay_outs = dict.fromkeys(("gather", "whole_memory", "scatter"), dense_layer)
-        return Block._make(
-            lay_outs.get(layer, shared_layer)(*arrays(f"blocks.{number}.{layer}"))
-            for layer in Block._fields
-        )
-
-    blocks = [block(number) for number in range(getattr(weights.design, name).blocks)]
-    return shared_layer(*arrays("embed")), blocks, shared_layer(*arrays("head"))
-
-
-@kernel
-def _embed(layer: Linear, place: Floats, scratch: Shorts, inputs: Floats, x: Floats) -> None:
-    for t in range(len(x)):
-        apply_shared(layer, inputs[t], np.int64(0), x[t], scratch)
-        for group in range(len(place)):
-            for i in range(place.shape[1]):
-                x[t, group, i] = max(x[t, group, i] + place[group, i], 0.0)
-
-
-@kernel
-def _apply_head(layer: Linear, scratch: Shorts, x: Floats, head: Floats) -> None:
-    for t in range(len(x)):
-        apply_shared(layer, x[t], np.int64(0), head[t], scratch)
-
-
-@kernel
-def _run_block(block: Block, state: State, x: Floats, whole: Floats) -> None:
-    groups, out, width = state.groups, state.group_out, x.shape[2]
-    for t in range(len(x)):
-        for group in range(len(groups)):
-            copy(x[t, group], groups[group, width:])
-        _summarise(block.first_summary, state)
-        _hear_whole(block, state)
-        copy(state.whole[whole.shape[1] :], whole[t])
-        _mix(block.first_mix, state)
-
-        apply_shared(block.group_memory, groups, np.int64(0), out, state.scratch)
-        for group in range(len(groups)):
-            advance_lstm(out[group], state.group_cells[group], groups[group], groups[group, width:])
-        _summarise(block.second_summary, state)
-        _mix(block.second_mix, state)
-        for group in range(len(groups)):
-            copy(groups[group, width : 2 * width], x[t, group])
-
-
-@kernel
-def _summarise(layer: Linear, state: State) -> None:
-    """Each group's summary, beside its own channels and those of its neighbours."""
-    groups, summaries, width = state.groups, state.summaries, state.group_cells.shape[1]
-    apply_shared(layer, groups, width, summaries, state.scratch)
-    for group in range(len(groups)):
-        for other in range(max(group - 1, 0), min(group + 2, len(groups))):
-            at = 2 * width + (other - group + 1) * summaries.shape[1]
-            copy(summaries[other], groups[group, at:])
-
-
-@inline
-def _hear_whole(block: Block, state: State) -> None:
-    out, whole, size = (
-        state.whole_out,
-        state.whole[len(state.whole_cell) :],
-        state.summaries.shape[1],
-    )
-    apply_dense(block.gather, state.all_summaries, out, state.scratch)
-    for i in range(len(whole)):
-        whole[i] = max(out[i], 0.0)
-    apply_dense(block.whole_memory, state.whole, out, state.scratch)
-    advance_lstm(out, state.whole_cell, state.whole, whole)
-    apply_dense(block.scatter, whole, out, state.scratch)
-    for group in range(len(state.groups)):
-        copy(out[group * size : (group + 1) * size], state.groups[group, -size:])
-
-
-@kernel
-def _mix(layer: Linear, state: State) -> None:
-    width = state.group_cells.shape[1]
-    apply_shared(layer, state.groups, width, state.group_out, state.scratch)
-    for group in range(len(state.groups)):
-        x, mixed = state.groups[group, width:], state.group_out[group]
-        for i in range(width):
-            x[i] += max(mixed[i], 0.0)
+    marks = np.pad(place.T, ((0, 0), (0, len(place) % 2)))
+    return linear_layer(np.hstack([matrix, marks]), keeps_room * room, relu=True)

@@ -9,7 +9,7 @@ from unhiss.dsp.samples import Floats
 from unhiss.production.times import spans
 from unhiss.report import charts, media
 from unhiss.report.choosing import Passage
-from unhiss.report.survey import Findings, Survey
+from unhiss.report.survey import Survey, Surveyed
 from unhiss.report.verdict import verdict_on
 
 _LAYOUTS = {1: " mono", 2: " stereo"}
@@ -27,8 +27,8 @@ class Figure:
 
 def present(name: str, survey: Survey, steps: Sequence[str] = ()) -> dict[str, object]:
     """All that the page shows of one recording. `steps` are sentences on what else was done."""
-    findings, talkers = survey.finish(), survey.talkers
-    passages, trend = findings.passages, findings.trend
+    surveyed, talkers = survey.finish(), survey.talkers
+    passages, trend = surveyed.passages, surveyed.trend
     results = [f"Talker {number + 1}" for number in range(talkers)] or ["Cleaned"]
     rate, layout = survey.passage_rate, _LAYOUTS.get(survey.channels, ", mixed down")
     # One gain and one colour scale for everything, so that what sounds or looks quieter is.
@@ -51,15 +51,15 @@ def present(name: str, survey: Survey, steps: Sequence[str] = ()) -> dict[str, o
     kept = tuple((a, min(b, survey.seconds)) for a, b in survey.keep if a < survey.seconds)
     steps = [*[f"Nothing was taken out of {spans(kept)}."] * bool(kept), *steps]
     return {
-        "verdict": None if talkers else verdict_on(findings, _changes(findings)[0], steps),
-        "marks": {"lost": findings.audited.lost if findings.audited else (), "kept": kept},
+        "verdict": None if talkers else verdict_on(surveyed, _changes(surveyed)[0], steps),
+        "marks": {"lost": surveyed.audited.lost if surveyed.audited else (), "kept": kept},
         "name": name,
         "seconds": survey.seconds,
         "format": f"{survey.rate / 1000:g} kHz{'' if talkers else layout}",
         "is_separated": bool(talkers),
         "turns": None,
         "tracks": ["Original", *results, "Removed"],
-        "figures": _figures(findings, results),
+        "figures": _figures(surveyed, results),
         "frequencies": charts.frequency_ticks(rate),
         "overview": None if survey.is_whole else charts.snr_chart(trend, 0, survey.seconds),
         "passages": [shown(passage) for passage in passages],
@@ -72,9 +72,9 @@ def _tracks(passage: Passage) -> Floats:
     return np.array([*sounds, sounds[0] - sounds[1:].sum(axis=0)], np.float32)
 
 
-def _figures(findings: Findings, results: list[str]) -> list[Figure]:
-    trend, audited = findings.trend, findings.audited
-    if trend is None or not findings.power.size or not findings.power[0].any():
+def _figures(surveyed: Surveyed, results: list[str]) -> list[Figure]:
+    trend, audited = surveyed.trend, surveyed.audited
+    if trend is None or not surveyed.power.size or not surveyed.power[0].any():
         return []
     if audited is None or audited.snr_before_db is None:
         snr_db = charts.ratio_db(trend.wanted.sum(axis=1), trend.unwanted.sum(axis=1))
@@ -82,7 +82,7 @@ def _figures(findings: Findings, results: list[str]) -> list[Figure]:
             Figure(name, _signed(decibels, "-"), "SNR in the original, against all else")
             for name, decibels in zip(results, snr_db, strict=True)
         ]
-    pauses, speech = _changes(findings)
+    pauses, speech = _changes(surveyed)
     return [
         Figure(
             "Original SNR", _signed(audited.snr_before_db, "-"), "estimated from what was removed"
@@ -92,9 +92,9 @@ def _figures(findings: Findings, results: list[str]) -> list[Figure]:
     ]
 
 
-def _changes(findings: Findings) -> tuple[float, float]:
+def _changes(surveyed: Surveyed) -> tuple[float, float]:
     """In decibels, where the result is quietest and where it is loudest."""
-    power = findings.power[:, findings.power[0] > 0]  # digital silence is no pause
+    power = surveyed.power[:, surveyed.power[0] > 0]  # digital silence is no pause
     if not power.size:
         return 0, 0
     is_changed = power[0] != power[1]  # nor is a stretch that was kept

@@ -31,7 +31,7 @@ class Trend:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Surveyed:
     """One passage, if it is the whole recording. `power` is `(1 + results, cells)`."""
 
     passages: list[Passage]
@@ -62,7 +62,7 @@ class Survey:
         self.keep, self._audit = audit.keep if audit else (), audit
         self._drowned = Highest(attrgetter("drowning"), min(passages, 2))
         self._most_removed = Highest(attrgetter("removed"), min(passages, 2))
-        self._findings: Findings | None = None
+        self._surveyed: Surveyed | None = None
         self._room, self._passages_per_span = passages, 1
         self._best_in_span: dict[int, Passage] = {}
         self._cells: list[Powers] = []
@@ -88,15 +88,15 @@ class Survey:
             if self.samples - self._taken >= size:
                 self._take(size)
 
-    def finish(self) -> Findings:
+    def finish(self) -> Surveyed:
         """It then lets go of all else, and so is light to send between processes."""
-        if not self._findings:
-            self._findings = self._find()
+        if not self._surveyed:
+            self._surveyed = self._find()
             self._best_in_span, self._cells, self._held, self._audit = {}, [], [], None
             self._drowned.passages = self._most_removed.passages = []
-        return self._findings
+        return self._surveyed
 
-    def _find(self) -> Findings:
+    def _find(self) -> Surveyed:
         if self.samples > self._taken:
             self._take(self.samples - self._taken)
         passages = [each for each in self._best_in_span.values() if each.sounds.size]
@@ -108,7 +108,7 @@ class Survey:
         if not self._audit:
             times = (np.arange(power.shape[1]) * self._cell_stride + 0.5) / _CELLS_PER_SECOND
             passages = passages if self.is_whole else choosing.of_talkers(passages)
-            return Findings(passages, power, self.is_whole, Trend(times, power[1:], rest[1:]))
+            return Surveyed(passages, power, self.is_whole, Trend(times, power[1:], rest[1:]))
         audited, trend = self._audit.finish(), None
         if not self.is_whole:
             worst = self._drowned.passages, self._most_removed.passages
@@ -117,7 +117,7 @@ class Survey:
             speech, noise, _ = speech_and_noise(self._audit.power())
             times = (np.arange(len(speech)) + 0.5) * self._audit.cell_seconds
             trend = Trend(times, speech[None], noise[None])
-        return Findings(passages, power, self.is_whole, trend, audited)
+        return Surveyed(passages, power, self.is_whole, trend, audited)
 
     def _take(self, count: int) -> None:
         held = np.concatenate(self._held, axis=1)

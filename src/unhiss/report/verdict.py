@@ -7,7 +7,7 @@ import numpy as np
 from unhiss.production.times import clock, span
 from unhiss.report.charts import ratio_db
 from unhiss.report.choosing import PASSAGE_SECONDS
-from unhiss.report.survey import Findings, Powers, Trend
+from unhiss.report.survey import Powers, Surveyed, Trend
 
 _GRADES = ((22, "almost clean"), (14, "a little noisy"), (4, "noisy"), (-np.inf, "very noisy"))
 _WINDOW_SECONDS = 3
@@ -33,9 +33,9 @@ class Verdict:
     listen: list[Pointer]
 
 
-def verdict_on(findings: Findings, pauses_db: float, steps: list[str]) -> Verdict | None:
+def verdict_on(surveyed: Surveyed, pauses_db: float, steps: list[str]) -> Verdict | None:
     """`pauses_db` is the change in the background, and `steps` are sentences on other work."""
-    audited, trend = findings.audited, findings.trend
+    audited, trend = surveyed.audited, surveyed.trend
     if not audited or audited.snr_before_db is None or not trend:
         return None
     starts, speech, noise = _windows(trend)
@@ -51,13 +51,13 @@ def verdict_on(findings: Findings, pauses_db: float, steps: list[str]) -> Verdic
     lowered = f"lowered by {depth} dB" if pauses_db < -1 else "hardly lowered"
     longest = sorted(audited.lost, key=lambda stretch: stretch[0] - stretch[1])[:_MOST_POINTERS]
     why = "Speech may have been lost with the loud noise here."
-    listen = [Pointer(span(*each), _held(findings, *each), why, True) for each in sorted(longest)]
+    listen = [Pointer(span(*each), _held(surveyed, *each), why, True) for each in sorted(longest)]
     if others := len(audited.lost) - len(longest):
         listen.append(Pointer(f"{others} more", None, "Shorter ones, marked on the chart.", True))
     start = float(starts[worst])
     if not any(begins - _WINDOW_SECONDS < start < ends for begins, ends in audited.lost):
-        if (at := _held(findings, start, start + _WINDOW_SECONDS)) is None:
-            at = max(findings.passages, key=lambda passage: passage.removed).start
+        if (at := _held(surveyed, start, start + _WINDOW_SECONDS)) is None:
+            at = max(surveyed.passages, key=lambda passage: passage.removed).start
         why = "The most was removed here. Check that the voice sounds whole."
         listen.append(Pointer(clock(at), at, why))
     if audited.lost:
@@ -76,10 +76,10 @@ def _windows(trend: Trend) -> tuple[Powers, Powers, Powers]:
     return np.floor(times[first]), speech, noise
 
 
-def _held(findings: Findings, start: float, stop: float) -> float | None:
+def _held(surveyed: Surveyed, start: float, stop: float) -> float | None:
     """The first second of this stretch that one of the passages holds."""
-    for passage in findings.passages:
-        if findings.is_whole or start - PASSAGE_SECONDS < passage.start < stop:
+    for passage in surveyed.passages:
+        if surveyed.is_whole or start - PASSAGE_SECONDS < passage.start < stop:
             return max(start, passage.start)
     return None
 

@@ -3,7 +3,6 @@
 import functools
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -58,7 +57,7 @@ def separate(
     for block in pipeline.run():
         outputs[done : done + len(block)] = block
         done += len(block)
-    return replace(layout, flat=False).restore(outputs.take(pipeline.loudest(), axis=1))
+    return layout._replace(flat=False).restore(outputs.take(pipeline.loudest(), axis=1))
 
 
 def _blocks(samples: Floats) -> Iterator[Floats]:
