@@ -16,7 +16,6 @@ from benchmarks import peers
 from benchmarks.judges import RATE, opinion
 from training import noises
 from training.corpus import KINDS, Corpus, load_corpus, split
-from training.screening import pause_depth_db
 from training.studio import Library, Studio, excerpt
 from unhiss.dsp.samples import Floats
 
@@ -34,7 +33,7 @@ def plain_mixtures(corpus: Corpus, count: int) -> list[tuple[Floats, Floats]]:
     """Clean and noisy, at 0 to 15 dB. The voices are as they were recorded: the judges mark down
     the colouring that training adds, which no denoiser takes out."""
     rng, library = np.random.default_rng(0), Library(corpus)
-    talkers = [r for r in corpus["speech"] if r.seconds > 6 and pause_depth_db(r.levels) > 38]
+    talkers = [r for r in corpus["speech"] if r.seconds > 6 and r.pause_depth_db > 38]
     pairs = []
     for number in range(count):
         talker, studio = talkers[rng.integers(len(talkers))], Studio(library, rng, RATE, _SAMPLES)

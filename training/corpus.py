@@ -1,5 +1,6 @@
 """Folders of recordings: decoded once, and split by file for validation."""
 
+import functools
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,6 +44,10 @@ class Recording:
     @property
     def seconds(self) -> float:
         return len(self.samples[WIDE_RATE]) / WIDE_RATE
+
+    @functools.cached_property
+    def pause_depth_db(self) -> float:
+        return screening.pause_depth_db(self.levels)
 
     def part(self, start: float, stop: float) -> "Recording":
         """Between two shares of its length."""

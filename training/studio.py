@@ -12,7 +12,6 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from training import screening
 from training.corpus import FULL_RATE, WIDE_RATE, Corpus, Recording
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra, fast_length
@@ -50,7 +49,7 @@ class Library:
 
 def _cleanness(talker: Recording) -> float:
     """A half where the pauses are 36 dB deep."""
-    return 1e-3 + 1 / (1 + np.exp((36 - screening.pause_depth_db(talker.levels)) / 3))
+    return 1e-3 + 1 / (1 + np.exp((36 - talker.pause_depth_db) / 3))
 
 
 def steadiness(noise: Recording) -> float:

@@ -13,7 +13,8 @@ from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra, fast_length
 from unhiss.stages import Frames
 
-_PAUSE_DB, _GATE_DB = -24, -28
+_PAUSE_DB = -24
+_GATE_RANGE_DB, _GATE_OVER_NOISE_DB = (-45, -28), 9
 _TABLE = 1024
 # The first three formants of a man's vowels, in Hz (Peterson and Barney 1952).
 _VOWELS = np.array(
@@ -64,11 +65,15 @@ def spoken(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
 
 
 def _gate(talker: Recording, start: int, step: int, length: int) -> Floats:
-    """Lowers what noise is left in the source's pauses, or the network would learn to leave it."""
+    """Lowers what noise is left in the source's pauses, or the network would learn to leave it.
+
+    A breath that stands clear of that noise is the talker's, and stays.
+    """
+    threshold = np.clip(_GATE_OVER_NOISE_DB - talker.pause_depth_db, *_GATE_RANGE_DB)
     levels = talker.levels.take(range(start, start + length // step + 2), mode="wrap")
     lasting = ndimage.median_filter(levels, 7)  # a click on its own is no speech
     nearby = ndimage.uniform_filter1d(ndimage.maximum_filter1d(lasting, 17), 5)
-    gains = 10 ** (np.clip(3 * (nearby - _GATE_DB), -30, 0) / 20)
+    gains = 10 ** (np.clip(3 * (nearby - float(threshold)), -30, 0) / 20)
     steps = np.linspace(0, 1, step, endpoint=False, dtype=np.float32)
     return (gains[:-1, None] + np.diff(gains)[:, None] * steps).ravel()[:length]
 

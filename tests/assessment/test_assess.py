@@ -89,8 +89,10 @@ def test_speech_is_found_where_it_is(noise):
 
 def test_short_pauses_are_closed_and_blips_dropped():
     times = np.r_[np.arange(0, 1, 0.01), np.arange(1.15, 2, 0.01), 3, np.arange(4, 5, 0.01)]
-    assert np.ravel(stretches(times, 5)) == pytest.approx([0, 2, 4, 5], abs=0.04)
-    assert stretches(np.zeros(0), 5) == []
+    assert np.ravel(stretches(times, 5, 30)) == pytest.approx([0, 2, 4, 5], abs=0.04)
+    assert stretches(np.zeros(0), 5, np.inf) == []
+    # With a C50 of 4.7 dB, an even decay has an RT60 of 0.5 s.
+    assert stretches(times, 5, 4.7)[0][1] == pytest.approx(2.2, abs=0.04)
 
 
 def test_two_voices_at_once_read_as_clean():

@@ -57,7 +57,8 @@ class EnhancerEstimator:
         )
         seconds, *energies = np.hstack(self._steps)
         levels = (10 * np.log10(part / (part.mean() + 1e-300) + _DEPTH) for part in energies)
-        return Reading(*self._correct(cues), spoken, Timeline(seconds, *levels))
+        clarity_db = self.clarity_db() if len(spoken) else np.inf
+        return Reading(*self._correct(cues), spoken, Timeline(seconds, *levels), clarity_db)
 
     def clarity_db(self) -> float:
         """The room's C50 while someone speaks, after a `reading` that found speech."""

@@ -56,6 +56,7 @@ class Reading(NamedTuple):
     high: float
     spoken: Doubles | None = None  # the time of each frame with speech
     timeline: Timeline | None = None  # each level relative to its own mean
+    clarity_db: float = math.inf  # the room's C50 while someone speaks
 
 
 @runtime_checkable

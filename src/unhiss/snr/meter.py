@@ -93,7 +93,7 @@ class SnrMeter:
             timeline = Timeline(times, timeline.speech_dbfs + speech, timeline.noise_dbfs + noise)
         seconds, spoken, share = self._given / self.rate, None, None
         if reading.spoken is not None:
-            spoken = stretches(self._original_times(reading.spoken), seconds)
+            spoken = stretches(self._original_times(reading.spoken), seconds, reading.clarity_db)
             share = share_of(spoken, seconds)
         return SnrEstimate(db, low, high, speech, noise, share, clipped, seconds, timeline, spoken)
 
