@@ -56,6 +56,7 @@ def _arguments(member: Any) -> str:
 def page() -> str:
     things = {name: getattr(unhiss, name) for name in sorted(unhiss.__all__, key=str.lower)}
     things["assessment.Assessment"] = unhiss.assessment.Assessment
+    things["assessment.Assessor"] = unhiss.assessment.Assessor
     things["assessment.assess_file"] = unhiss.assessment.assess_file
     sections = [section(name, thing) for name, thing in things.items() if callable(thing)]
     return "\n\n".join([_OPENING, *sections]) + "\n"

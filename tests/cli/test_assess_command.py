@@ -101,7 +101,7 @@ def test_a_failure_stays_one_when_it_is_fed_back_and_stops_nothing(unhiss):
 
 
 def test_a_segment_never_gets_the_snr_of_its_whole_file(unhiss):
-    result = unhiss("snr", manifest("in.jsonl", {"audio_filepath": "found/long.flac", "offset": 4}))
+    result = unhiss("snr", manifest("in.jsonl", {"audio_filepath": "found/long.flac", "offset": 0}))
     assert result.status == 1 and "unhiss assess" in result.err and not result.out
 
 

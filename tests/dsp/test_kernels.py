@@ -47,10 +47,14 @@ def test_layers_match_matrix_products(relu):
     assert np.array_equal(out[:2, 0], wanted[:2, 0])
 
 
-def test_layers_match_on_a_processor_with_narrow_vectors():
+def test_layers_match_on_a_processor_with_narrow_vectors(tmp_path):
     test = f"{__file__}::test_layers_match_matrix_products"
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
-    assert subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}).returncode == 0
+    script = (
+        "import numba, platform, pytest; platform.machine = lambda: 'arm64'; exit(pytest.main())"
+    )
+    command = [sys.executable, "-c", script, "-q", "-p", "no:cacheprovider", test]
+    changes = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.run(command, env=os.environ | changes).returncode == 0
 
 
 class Scaling:

@@ -33,6 +33,14 @@ def test_the_snrs_are_true_however_much_noise_is_left(left_db):
     assert found.snr_after_db == pytest.approx(snr_db - left_db, abs=0.5)
 
 
+def test_a_good_channel_beside_a_bad_one_raises_the_snr():
+    clean, noise = CLEAN * (np.arange(len(CLEAN)) > 3 * RATE), white(len(CLEAN))
+    bad, good = clean + noise, CLEAN[::-1] + noise / 1000
+    alone = audited(bad, clean + noise / 100).snr_before_db
+    both = audited(np.stack([bad, good], 1), np.stack([clean + noise / 100, good], 1))
+    assert both.snr_before_db == pytest.approx(alone + 3.3, abs=1)
+
+
 @pytest.mark.parametrize("kept", [0, 0.3])
 def test_erased_speech_is_given_its_times(kept):
     found = audited(*drowned(-13, kept))
@@ -81,4 +89,4 @@ def test_the_cells_agree_with_scipy():
     whole = np.array([original, cleaned, original - cleaned]).reshape(3, 10, -1)
     band = lfilter([1, -2, 1], np.poly([0.75, 0.75]), whole[1:].reshape(2, -1, 4).mean(axis=2))
     expected = [*whole.var(axis=2), *(band.reshape(2, 10, -1) ** 2).mean(axis=2)]
-    np.testing.assert_allclose(audit.power().T, expected, rtol=1e-3)
+    np.testing.assert_allclose(audit.cells().sum(axis=1).T, expected, rtol=1e-3)

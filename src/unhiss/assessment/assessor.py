@@ -62,7 +62,7 @@ class Assessor:
             snr_db=snr.db,
             snr_low_db=snr.low,
             snr_high_db=snr.high,
-            clarity_db=self._audible.enhancer.clarity_db() if snr.speech else None,
+            clarity_db=self._audible.enhancer.clarity_db if snr.speech else None,
             bandwidth_hz=self._audible.bandwidth.hertz(),
             loudness_lufs=loudness if math.isfinite(loudness) else None,
             clipped_share=snr.clipped_share,

@@ -111,7 +111,7 @@ class Run:
 
     def fail(self, path: Path, error: FileError, row: Mapping[str, object] | None = None) -> None:
         say(f"unhiss: {error}")
-        if len(self._failed) < _MOST_NAMED:
+        if len(self._failed) < _MOST_NAMED and path not in self._failed:
             self._failed.append(path)
         row = {"path": path, "outcome": "failed"} if row is None else row
         self.add("failed", {**row, "error": str(error)})

@@ -21,7 +21,7 @@ ListFile = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line and file.")]
 Csv = Annotated[
-    Path | None, typer.Option("--csv", metavar="FILE", help="Write a row for each file.")
+    Path | None, typer.Option("--csv", metavar="FILE", help="Write the results as a table.")
 ]
 Jobs = Annotated[
     int | None,
@@ -71,7 +71,7 @@ def paths_from(
         raise error
     if not lines:
         raise FileError(f"{list_file or 'the manifest'}: lists only failures")
-    if measures and (segment := next((line for line in lines if line.keys.get("offset")), None)):
+    if measures and (segment := next((line for line in lines if "offset" in line.keys), None)):
         raise FileError(
             f"{segment.path}: is listed with an offset; unhiss assess measures segments"
         )

@@ -12,8 +12,7 @@ from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra
 
 OFFSET_FRAMES = f32(100)
-# Of a frame: the part of its mean that wanders, where its sound lies, and its first bin, which the
-# caller fills in.
+# Of a frame: the part of its mean that wanders, where its sound lies, and its spectrum's first bin.
 FIELDS = 4
 WANDER, FIRST, STOP, FIRST_BIN = range(FIELDS)
 
@@ -30,6 +29,11 @@ class Centring:
         centres = np.empty((*frames.shape[:2], FIELDS), np.float32)
         _remove(frames, self._window, self._offsets, centres)
         return centres
+
+    @staticmethod
+    def note(spectra: Spectra, centres: Floats) -> None:
+        """Keep what `restore` needs of the centred frames' spectra, before they are changed."""
+        centres[:, :, FIRST_BIN] = spectra[:, :, 0].real
 
     def restore(self, frames: Floats, spectra: Spectra, centres: Floats) -> None:
         """To the `frames` of changed `spectra`. A mean gets the gain that its first bin got."""

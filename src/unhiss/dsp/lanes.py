@@ -1,9 +1,10 @@
 """One tile of a product of 16-bit matrices, with its sums kept in vector registers.
 
 Numba's own loops would not keep them there. LLVM maps a vector of `LANES` numbers onto whatever
-vectors the machine has. Arrays are contiguous, and nothing here checks bounds.
+vectors the machine has. Nothing here checks bounds.
 """
 
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,7 @@ _TARGET = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU
 LANES = 16
 ROWS = 10 if "+avx512f" in _TARGET else 5  # of a tile, whose sums then fill the registers
 # Inputs that a lane takes at once. x86 multiplies and adds a pair in the time of one float.
-DEPTH = 2 if "+sse2" in _TARGET else 1
+DEPTH = 2 if platform.machine().lower() in ("x86_64", "amd64") else 1
 LARGEST = 32767
 
 _INDEX, _SUM, _SHORT = ir.IntType(64), ir.IntType(32), ir.IntType(16)
@@ -27,6 +28,7 @@ _FACTORS, _PRODUCTS = (ir.VectorType(kind, DEPTH * LANES) for kind in (_SHORT, _
 
 class _Matrix:
     def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        assert kind.layout == "C", "strides are not followed"
         self._builder, array = builder, context.make_array(kind)(context, builder, value)
         self._data, self.columns = array.data, builder.extract_value(array.shape, 1)
 
@@ -89,15 +91,17 @@ def _tile(height: int) -> Callable[..., None]:
         def matrix(kind: Any, value: Any) -> Any:
             return _Matrix(context, builder, kind, value) if isinstance(kind, types.Array) else None
 
+        _, _, input_kinds, _, out_kind, _, _ = signature.args
+        _, _, parts, _, _, first_row, column = values
         weights, terms, _, plus, out, _, _ = map(matrix, signature.args, values)
-        inputs = list(map(matrix, signature.args[2], cgutils.unpack_tuple(builder, values[2])))
-        rows, column = [builder.add(values[5], _INDEX(row)) for row in range(height)], values[6]
+        inputs = list(map(matrix, input_kinds, cgutils.unpack_tuple(builder, parts)))
+        rows = [builder.add(first_row, _INDEX(row)) for row in range(height)]
         sums = _sums(builder, weights, inputs, rows, column)
         scale, bias, least = (terms.load(_INDEX(row), column, _FLOATS) for row in range(3))
         for row, total in zip(rows, sums, strict=True):
             product = builder.fmul(total, scale, flags=["contract"])
             result = builder.fadd(product, bias, flags=["contract"])
-            if signature.args[4].dtype == types.int16:
+            if out_kind.dtype == types.int16:
                 added = plus and plus.load(row, column, _SHORTS)
                 result = _fixed_point(builder, result, least, added)
             builder.store(result, out.at(row, column, result.type), align=2)

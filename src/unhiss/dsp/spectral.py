@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from unhiss.dsp.centring import FIELDS, FIRST_BIN, Centring
+from unhiss.dsp.centring import FIELDS, Centring
 from unhiss.dsp.samples import Floats, concatenated
 from unhiss.dsp.stft import Spectra, Stft
 
@@ -55,7 +55,7 @@ class Analysis:
                 self._held = self._held[len(frames) * self._stft.hop :]
                 centres = self.centring.remove(frames)
                 spectra = self._stft.transform(frames)
-                centres[:, :, FIRST_BIN] = spectra[:, :, 0].real
+                self.centring.note(spectra, centres)
                 yield Analysed(spectra, centres)
 
     def flush(self) -> Iterator[Analysed]:

@@ -121,7 +121,7 @@ CATALOGUE = {
         _baseline(Bayesian(alpha=FrequencyWeighted(), beta=Cochlear())),
         "α and β by frequency (Plourde and Champagne 2008)",
     ),
-    "masked-beta": Entry(MASKED_BETA, "α, β and floor by masking (Parchami et al. 2015)"),
+    "masked-beta": Entry(MASKED_BETA, "Alpha, beta and floor by masking (Parchami et al. 2015)"),
     "masked-beta-ggd": Entry(
         replace(MASKED_BETA, gain=replace(_MASKED_GAIN, shape=SnrAdaptive(scale="decibels"))),
         "masked-beta with the prior's shape by SNR (Parchami et al. 2015)",

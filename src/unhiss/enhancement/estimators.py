@@ -61,7 +61,7 @@ class StageEstimator:
     def process(self, spectra: Spectra) -> Iterator[Estimate]:
         power = power_of(spectra)
         muted = self._mutes.mark(power)
-        found = with_mutes(self._loop.run(heard(power, muted)[:, None]), muted, self._names)
+        found = with_mutes(self._loop.run(unmuted(power, muted)[:, None]), muted, self._names)
         apply_gains(spectra.view(np.float32), found)
         yield Estimate(spectra, found[:, 1:])
 
@@ -69,7 +69,7 @@ class StageEstimator:
         return ()
 
 
-def heard(rows: NDArray[Any], muted: NDArray[np.bool_]) -> NDArray[Any]:
+def unmuted(rows: NDArray[Any], muted: NDArray[np.bool_]) -> NDArray[Any]:
     """The rows of the frames that are not muted."""
     return rows[~muted] if np.count_nonzero(muted) else rows
 

@@ -12,7 +12,7 @@ from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.spectral import Estimate
 from unhiss.dsp.stft import Spectra, power_of
-from unhiss.enhancement.estimators import Setup, apply_gains, heard, with_mutes
+from unhiss.enhancement.estimators import Setup, apply_gains, unmuted, with_mutes
 from unhiss.enhancement.initial_noise import InitialNoise
 from unhiss.enhancement.loop import FrameLoop
 from unhiss.enhancement.muting import MuteDetector
@@ -21,7 +21,7 @@ from unhiss.errors import SettingError
 from unhiss.network.bands import FILTERED_BINS, band_of_each_bin
 from unhiss.network.design import ASSESSMENTS
 from unhiss.network.features import LevelFeatures
-from unhiss.network.hearing import Answer, Heard, hear_backward, hear_forward, hear_live
+from unhiss.network.inference import Answer, LiveFeatures, run_backward, run_live, run_live_fused
 from unhiss.network.outputs import add_filtered, assessments, nearest_gains, set_snrs
 from unhiss.network.passes import Pass
 from unhiss.network.weights import Weights
@@ -43,7 +43,7 @@ class _Batch(NamedTuple):
     tracked: Floats  # the arrays of `_TRACKED`
     low: Spectra  # the filtered bins and one more, with room for a frame more at each end
     live: Answer
-    heard: Heard
+    features: LiveFeatures
 
 
 class NetworkEstimator:
@@ -76,8 +76,8 @@ class NetworkEstimator:
 
         bins = len(frame.power)
         self._band_of_bin = band_of_each_bin(weights.edges, bins)
-        self._hear_forward = Bound(
-            hear_live if is_live else hear_forward,
+        self._run_live = Bound(
+            run_live_fused if is_live else run_live,
             Pass.start(weights, "live", keeps_room=not setup.dereverb),
             LevelFeatures.start(weights.edges, bins, frame.hop_seconds),
         )
@@ -113,11 +113,11 @@ class NetworkEstimator:
     def _run_forward(self, spectra: Spectra) -> _Batch:
         power = power_of(spectra)
         muted = self._mutes.mark(power)
-        tracked = self._tracker.run(heard(power, muted)[:, None])
+        tracked = self._tracker.run(unmuted(power, muted)[:, None])
         low = np.zeros((len(tracked) + 2, *self._last.shape), np.complex64)
-        low[0], low[1:-1] = self._last, heard(spectra[..., : low.shape[2]], muted)
+        low[0], low[1:-1] = self._last, unmuted(spectra[..., : low.shape[2]], muted)
         self._last = low[-2]
-        return _Batch(spectra, muted, tracked, low, *self._hear_forward(tracked, low))
+        return _Batch(spectra, muted, tracked, low, *self._run_live(tracked, low))
 
     def _release(self, kept: int) -> Iterator[Estimate]:
         """Run backward over all that is held, and give out all but the last `kept` frames."""
@@ -125,9 +125,12 @@ class NetworkEstimator:
         answers, following = [], None
         for batch in reversed(self._held):
             if following:
-                batch.low[-1], batch.heard.phases[-1] = following.low[1], following.heard.phases[0]
+                batch.low[-1], batch.features.phases[-1] = (
+                    following.low[1],
+                    following.features.phases[0],
+                )
             following = batch
-            answers.append(hear_backward(backward, batch.live, batch.heard))
+            answers.append(run_backward(backward, batch.live, batch.features))
         while self._held_frames > kept:
             batch = self._held.pop(0)
             self._held_frames -= len(batch.muted)
@@ -135,7 +138,7 @@ class NetworkEstimator:
 
     def _estimate(self, batch: _Batch, answer: Answer) -> Estimate:
         set_snrs(answer.logits, self._band_of_bin, batch.tracked)
-        found, sound = self._gain.run(batch.tracked), heard(batch.spectra, batch.muted)
+        found, sound = self._gain.run(batch.tracked), unmuted(batch.spectra, batch.muted)
         apply_gains(sound.view(np.float32), found)
         add_filtered(answer.head, batch.low, found, f32(self._setup.least_gain), sound)
         if sound is not batch.spectra:

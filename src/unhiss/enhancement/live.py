@@ -14,9 +14,9 @@ from unhiss.production import hum
 class Enhancer:
     """Takes the noise out of a live stream, `latency` samples late (32 ms by default).
 
-    It cannot look ahead, so it spares everything for the moment that it takes to learn the
-    noise. All compiling is done by the time the constructor returns. Use one for each stream, from
-    one thread at a time. The other arguments are those of `enhance`.
+    It cannot look ahead, so some noise may pass while it learns what that is. All compiling is
+    done by the time the constructor returns. Use one for each stream, from one thread at a time.
+    Its other arguments are those of `enhance` that need no look ahead.
 
     Args:
         channels: Of each block.

@@ -29,12 +29,12 @@ class MuteDetector:
         self.levels = np.zeros(self.fade_frames + frame.hops(_MEMORY_SECONDS), np.float32)
         if noise_power is not None:
             self.levels[:] = noise_power.sum()
-        self._heard, self._mute_level = np.zeros(1, np.int64), np.zeros(1, np.float32)
+        self._count, self._mute_level = np.zeros(1, np.int64), np.zeros(1, np.float32)
 
     def mark(self, power: Floats) -> NDArray[np.bool_]:
         """Which of the next `(frames, bins)` are silent or muted."""
         muted = np.empty(len(power), np.bool_)
-        _mark(self.fade_frames, self.levels, self._heard, self._mute_level, power, muted)
+        _mark(self.fade_frames, self.levels, self._count, self._mute_level, power, muted)
         return muted
 
 
@@ -42,7 +42,7 @@ class MuteDetector:
 def _mark(
     fade_frames: int,
     levels: Floats,
-    heard: NDArray[np.int64],
+    count: NDArray[np.int64],
     mute_level: Floats,
     power: Floats,
     muted: NDArray[np.bool_],
@@ -55,7 +55,7 @@ def _mark(
         muted[t] = True
         if level < SILENT:
             continue
-        before_fade = heard[0] - 1 - fade_frames
+        before_fade = count[0] - 1 - fade_frames
         is_deep = level * DEPTH < levels[before_fade % size]
         if is_deep:
             for age in range(size - fade_frames):
@@ -66,8 +66,8 @@ def _mark(
             mute_level[0] = least
             continue
         muted[t], mute_level[0] = False, 0.0
-        levels[heard[0] % size] = level
-        heard[0] += 1
+        levels[count[0] % size] = level
+        count[0] += 1
 
 
 def is_held_note(power: Floats, frame: Frame) -> bool:

@@ -39,7 +39,7 @@ class LevelFeatures(NamedTuple):
     @staticmethod
     def start(edges: Edges, bins: int, hop_seconds: float) -> "LevelFeatures":
         memory = f32((1 / math.e) ** (hop_seconds / _MEMORY_SECONDS))
-        bands, rows = np.zeros((2, LEVEL_FEATURES, len(edges) - 1), np.float32)
+        bands, rows = (np.zeros((n, len(edges) - 1), np.float32) for n in (4, LEVEL_FEATURES))
         return LevelFeatures(within(edges, bins), memory, np.zeros(2, np.float32), bands, rows)
 
 
@@ -73,13 +73,12 @@ def _level_features(state: LevelFeatures, tracked: Floats, features: Floats) -> 
             prior = smooth(last_speech_snr[band], max(posterior - 1.0, 0.0), PRIOR_SMOOTHING)
             prior = max(prior, 0.01)
             last_speech_snr[band] = (prior / (1.0 + prior)) ** 2 * posterior
-            power[band], noise_power[band] = log(heard), log(posterior)
-            rows[PRIOR, band] = log(prior)
+            rows[POSTERIOR, band], rows[PRIOR, band] = log(posterior), log(prior)
+            rows[SHAPE, band] = log(heard)
         for band in range(len(power)):
-            mean_log_power[band] = mean = smooth(mean_log_power[band], power[band], kept)
-            rows[POSTERIOR, band] = noise_power[band]
-            rows[SHAPE, band] = power[band] - level + 8.0
-            rows[CHANGE, band] = power[band] - mean
+            log_power = rows[SHAPE, band]
+            mean_log_power[band] = mean = smooth(mean_log_power[band], log_power, kept)
+            rows[SHAPE, band], rows[CHANGE, band] = log_power - level + 8.0, log_power - mean
         for band in range(len(power)):
             for feature in range(LEVEL_FEATURES):
                 features[t, band, feature] = SCALE * rows[feature, band]

@@ -19,6 +19,7 @@ from unhiss.network.features import (
     pitch_combs,
 )
 
+_LIVE_GAIN, _HARMONICS = BACKWARD_FEATURES - 2, BACKWARD_FEATURES - 1
 _FINER = 30  # the pitch layers' numbers are under 1, and are scaled up to keep their precision
 
 
@@ -39,9 +40,15 @@ def backward_inputs(x: Shorts, levels: Floats, phases: Floats, logits: Floats) -
 
 
 @fusable
+def marks(groups: int) -> int:
+    """One for each group, and a spare one if that makes the width even, as layers need."""
+    return groups + groups % 2
+
+
+@fusable
 def _blank(levels: Floats, features: int) -> Shorts:
     groups = levels.shape[1] // GROUP
-    return np.zeros((len(levels) * groups, features + groups + groups % 2), np.int16)
+    return np.zeros((len(levels) * groups, features + marks(groups)), np.int16)
 
 
 def _harmonics(levels: Floats, logits: Floats) -> Shorts:
@@ -95,12 +102,12 @@ def _backward_inputs(
             into = inputs[t * groups + band // GROUP, first + band % GROUP * BACKWARD_FEATURES :]
             for i in range(LEVEL_FEATURES):
                 into[i] = fixed_point(levels[t, band, i])
-            into[BACKWARD_FEATURES - 2] = fixed_point(clip(logits[t, band], -8.0, 8.0) / 4.0)
+            into[_LIVE_GAIN] = fixed_point(clip(logits[t, band], -8.0, 8.0) / 4.0)
             if band < FILTERED_BINS:
                 for i in range(PHASE_FEATURES):
                     into[LEVEL_FEATURES + i] = fixed_point(phases[t, band, i])
                 for i in range(2):
                     into[LEVEL_FEATURES + PHASE_FEATURES + i] = fixed_point(phases[t + 1, band, i])
-                into[BACKWARD_FEATURES - 1] = harmonics[t, band]
+                into[_HARMONICS] = harmonics[t, band]
         for group in range(groups):
             inputs[t * groups + group, first + GROUP * BACKWARD_FEATURES + group] = ONE

@@ -8,6 +8,7 @@ import numpy as np
 from unhiss.dsp.kernel import fusable, kernel
 from unhiss.dsp.layers import Layer, Lstm, Shorts, add_lstm, linear, linear_layer, lstm_layer
 from unhiss.dsp.samples import Floats
+from unhiss.network.inputs import marks
 from unhiss.network.weights import Weights
 
 
@@ -107,5 +108,5 @@ def _embedding(weights: Weights, name: str, keeps_room: bool) -> Layer:
     matrix, place, room = (
         weights.arrays[f"{name}.{key}"] for key in ("embed.weight", "place", "room")
     )
-    marks = np.pad(place.T, ((0, 0), (0, len(place) % 2)))
-    return linear_layer(np.hstack([matrix, marks]), keeps_room * room, relu=True)
+    places = np.pad(place.T, ((0, 0), (0, marks(len(place)) - len(place))))
+    return linear_layer(np.hstack([matrix, places]), keeps_room * room, relu=True)

@@ -91,7 +91,7 @@ def _is_sound(weights: Weights) -> bool:
         and edges.ndim == 1
         and bands in range(FILTERED_BINS, 257, GROUP)
         and edges[0] == 0
-        and bool(np.all(np.diff(edges) > 0))
+        and bool(np.all(edges[1:] > edges[:-1]))
         and {name: a.shape for name, a in weights.arrays.items()} == design.shapes()
         and all(np.abs(values).max() <= _LARGEST for values in weights.arrays.values())
     )

@@ -24,7 +24,7 @@ class Passage:
     sounds: Floats
     activity: float = 0.0
     removed: float = 0.0  # power
-    drowning: float = 0.0  # the power of its most lasting noise, in the voice's band
+    loss_risk: float = 0.0  # the power of its most lasting noise, in the voice's band
     reason: str = ""
 
 

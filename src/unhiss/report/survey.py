@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from unhiss import audio
 from unhiss.dsp.samples import Floats
-from unhiss.production.audit import Audit, Audited, drowning, speech_and_noise
+from unhiss.production.audit import Audit, Audited, loss_risk, speech_and_noise
 from unhiss.report import choosing
 from unhiss.report.choosing import PASSAGE_SECONDS, Highest, Passage
 
@@ -60,7 +60,7 @@ class Survey:
         self.rate, self.passage_rate = rate, min(rate, _MAX_RATE)
         self.channels, self.talkers, self.samples = channels, talkers, 0
         self.keep, self._audit = audit.keep if audit else (), audit
-        self._drowned = Highest(attrgetter("drowning"), min(passages, 2))
+        self._drowned = Highest(attrgetter("loss_risk"), min(passages, 2))
         self._most_removed = Highest(attrgetter("removed"), min(passages, 2))
         self._surveyed: Surveyed | None = None
         self._room, self._passages_per_span = passages, 1
@@ -114,7 +114,7 @@ class Survey:
             worst = self._drowned.passages, self._most_removed.passages
             passages = choosing.worst_first(*worst, passages, audited.lost, self.keep, self._room)
         if audited.snr_before_db is not None:
-            speech, noise, _ = speech_and_noise(self._audit.power())
+            speech, noise, _ = speech_and_noise(self._audit.cells())
             times = (np.arange(len(speech)) + 0.5) * self._audit.cell_seconds
             trend = Trend(times, speech[None], noise[None])
         return Surveyed(passages, power, self.is_whole, trend, audited)
@@ -128,8 +128,8 @@ class Survey:
         activity = float((cells[0, 1:] ** 0.25).sum(axis=1).min())
         passage = Passage(self._taken / self.rate, self._to_keep(sounds), activity)
         if self._audit and count >= self.rate:
-            score = drowning(sounds[0], sounds[1], self.rate)
-            passage = replace(passage, removed=float(cells[1, 1].sum()), drowning=score)
+            score = loss_risk(sounds[0], sounds[1], self.rate)
+            passage = replace(passage, removed=float(cells[1, 1].sum()), loss_risk=score)
             self._drowned.offer(passage)
             self._most_removed.offer(passage)
         self._keep_if_best(passage)

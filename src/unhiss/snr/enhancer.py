@@ -7,7 +7,7 @@ import numpy as np
 from unhiss.dsp.samples import Doubles, Floats
 from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.denoiser import Denoiser
-from unhiss.enhancement.estimators import heard
+from unhiss.enhancement.estimators import unmuted
 from unhiss.enhancement.learned import ASSESSMENT
 from unhiss.network.design import ASSESSMENTS
 from unhiss.snr.cues import Evidence, weigh
@@ -37,6 +37,7 @@ class EnhancerEstimator:
         self._frames = self._heard_frames = 0
         self._spoken: list[Doubles] = []  # the times of the frames with speech
         self._clarities: list[Floats] = []  # and the room's in each
+        self.clarity_db = np.inf  # their median, after a `reading`
         self._found = np.zeros((0, len(findings), len(self._frame.power)), np.float32)
         self._steps: list[Doubles] = []  # the mean time, speech and noise of each
 
@@ -57,12 +58,9 @@ class EnhancerEstimator:
         )
         seconds, *energies = np.hstack(self._steps)
         levels = (10 * np.log10(part / (part.mean() + 1e-300) + _DEPTH) for part in energies)
-        clarity_db = self.clarity_db() if len(spoken) else np.inf
-        return Reading(*self._correct(cues), spoken, Timeline(seconds, *levels), clarity_db)
-
-    def clarity_db(self) -> float:
-        """The room's C50 while someone speaks, after a `reading` that found speech."""
-        return 10 * float(np.median(np.concatenate(self._clarities)))
+        if len(spoken):
+            self.clarity_db = 10 * float(np.median(np.concatenate(self._clarities)))
+        return Reading(*self._correct(cues), spoken, Timeline(seconds, *levels), self.clarity_db)
 
     def _take(self, found: Floats) -> None:
         self._found = np.concatenate([self._found, found[:, 0]]) if len(found) else self._found
@@ -77,7 +75,7 @@ class EnhancerEstimator:
         is_muted = found[:, 0, 0] == 0
         if is_muted.all():
             return
-        times, (power, gains, assessed) = times[~is_muted], heard(found, is_muted).swapaxes(0, 1)
+        times, (power, gains, assessed) = times[~is_muted], unmuted(found, is_muted).swapaxes(0, 1)
         evidence, (speech, noise) = weigh(power.copy(), gains.copy())
         self._sums += evidence
         self._heard_frames += len(power)

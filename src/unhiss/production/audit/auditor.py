@@ -11,6 +11,7 @@ from unhiss.production.audit.cells import (
     BAND_RATE,
     CELLS_PER_SECOND,
     ORIGINAL,
+    POWERS,
     REMOVED_IN_BAND,
     measure_cells,
 )
@@ -71,38 +72,35 @@ class Audit:
     def measure(self) -> None:
         """Turn the sound so far into cells."""
         chunk, self._filled = self._chunk[..., : self._filled], 0
-        cells = np.zeros((chunk.shape[2] // self._cell, self._groups, 5), np.float32)
+        cells = np.zeros((chunk.shape[2] // self._cell, self._groups, POWERS), np.float32)
         for channel, (original, cleaned) in enumerate(zip(*chunk, strict=True)):
             self._clipped += len(clipped_places(original))
-            own = np.empty((len(cells), 5), np.float32)
+            own = np.empty((len(cells), POWERS), np.float32)
             measure_cells(original, cleaned, self._cell, self._factor, self._state[channel], own)
             cells[:, channel % self._groups] += own
         self._state[np.abs(self._state) < 1e-20] = 0  # subnormal numbers are slow
         self._cells.frombytes(cells.tobytes())
 
     def cells(self) -> Floats:
-        """`(cells, channels, 5)` powers, 0 in what is kept. More than two channels count as one."""
-        cells = np.array(self._cells, np.float32).reshape(-1, self._groups, 5)
+        """`(cells, channels, POWERS)`, 0 in what is kept. More than two channels count as one."""
+        cells = np.array(self._cells, np.float32).reshape(-1, self._groups, POWERS)
         for kept in slices(self.keep, 1 / self.cell_seconds):
             cells[kept] = 0
         return cells
 
-    def power(self) -> Floats:
-        return self.cells().sum(axis=1)
-
     def finish(self) -> Audited:
         self.measure()
-        power = self.power()
-        power = power[power[:, ORIGINAL] > 0]  # digital silence is no pause
-        is_enough = len(power) >= _LEAST_SECONDS * CELLS_PER_SECOND
-        before, after = snrs(power) if is_enough else (None, None)
-        lost = lost_cells(self.cells()) * self.cell_seconds
+        cells = self.cells()
+        sound = cells[cells[..., ORIGINAL].any(axis=1)]  # digital silence is no pause
+        is_enough = len(sound) >= _LEAST_SECONDS * CELLS_PER_SECOND
+        before, after = snrs(sound) if is_enough else (None, None)
+        lost = lost_cells(cells) * self.cell_seconds
         clipped = self._clipped / max(self._samples * self.channels, 1)
         seconds = self._samples / self.rate
         return Audited(before, after, tuple(map(tuple, lost.tolist())), clipped, seconds)
 
 
-def drowning(original: Floats, cleaned: Floats, rate: int) -> float:
+def loss_risk(original: Floats, cleaned: Floats, rate: int) -> float:
     """A score for a short stretch: the higher, the likelier that speech was lost in it."""
     audit = Audit(rate, original.shape[1])
     audit.add(original, cleaned)

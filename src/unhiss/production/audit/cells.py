@@ -4,7 +4,8 @@ from unhiss.dsp.kernel import f32, kernel
 from unhiss.dsp.samples import Floats
 
 CELLS_PER_SECOND = 10
-ORIGINAL, CLEANED, REMOVED, CLEANED_IN_BAND, REMOVED_IN_BAND = range(5)
+POWERS = 5
+ORIGINAL, CLEANED, REMOVED, CLEANED_IN_BAND, REMOVED_IN_BAND = range(POWERS)
 
 BAND_RATE, _BAND_POLE = 4000, f32(0.75)  # from 250 Hz to about 1.8 kHz, where most of a voice is
 

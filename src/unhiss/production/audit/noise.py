@@ -4,18 +4,22 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from unhiss.dsp.samples import Doubles, Floats
+from unhiss.production.audit.cells import CLEANED, ORIGINAL, REMOVED
 
 _MOST_DB = 60
 WINDOW = 15  # cells over which noise must last
 _DECAY = 0.65 ** np.arange(WINDOW, dtype=np.float32)  # of an echo, in a room that has much
 
 
-def speech_and_noise(power: Floats) -> tuple[Doubles, Doubles, float]:
-    """In each of `(cells, 5)` of the original, and the share of the noise's power that is left.
+def speech_and_noise(cells: Floats) -> Doubles:
+    """In each cell: the speech, the noise, and the noise that is left, summed over the channels."""
+    channels = [power for power in cells.swapaxes(0, 1) if power[:, ORIGINAL].any()]
+    return np.sum([_of_one_channel(power) for power in channels], axis=0)
 
-    The noise is what was removed, less echo, and made up for what the pauses show was left of it.
-    """
-    original, cleaned, removed = power[:, :3].T
+
+def _of_one_channel(power: Floats) -> list[Doubles]:
+    """The noise is what was removed, less echo, and made up for what the pauses show was left."""
+    original, cleaned, removed = power.T[[ORIGINAL, CLEANED, REMOVED]]
     is_heard = original > 0
     left = float(np.quantile(cleaned[is_heard] / original[is_heard], 0.02))
     if left < 0.7:
@@ -24,11 +28,8 @@ def speech_and_noise(power: Floats) -> tuple[Doubles, Doubles, float]:
         noise = np.full_like(original, np.quantile(original[is_heard], 0.02))
     noise = np.minimum(noise, original, dtype=np.float64)
     speech = np.maximum(original - noise, cleaned - left * noise)
-    return (
-        np.where(noise < original / 2, speech, np.maximum(cleaned - left * noise, 0)),
-        noise,
-        left,
-    )
+    speech = np.where(noise < original / 2, speech, np.maximum(cleaned - left * noise, 0))
+    return [speech, noise, max(left, 1e-12) * noise]
 
 
 def less_echo(removed: Floats, cleaned: Floats) -> Floats:
@@ -48,8 +49,8 @@ def sliding_rank(values: Floats, size: int, rank: int) -> Floats:
     return np.concatenate([np.sort(part)[..., rank].copy() for part in parts])
 
 
-def snrs(power: Floats) -> tuple[float, float]:
-    speech, noise, left = speech_and_noise(power)
-    ratios = np.array([1, 1 / max(left, 1e-12)]) * (speech.sum() + 1e-300) / (noise.sum() + 1e-300)
+def snrs(cells: Floats) -> tuple[float, float]:
+    totals = speech_and_noise(cells).sum(axis=1) + 1e-300
+    ratios = totals[0] / totals[1:]
     before, after = (10 * np.log10(ratios + 1e-30)).clip(-_MOST_DB, _MOST_DB).round(2).tolist()
     return before, after

@@ -20,7 +20,7 @@ class Answer(NamedTuple):
     whole: Shorts  # the channels of the whole spectrum
 
 
-class Heard(NamedTuple):
+class LiveFeatures(NamedTuple):
     """What the live pass leaves for the backward one."""
 
     levels: Floats
@@ -29,24 +29,24 @@ class Heard(NamedTuple):
 
 
 @fusable
-def hear_forward(
-    network: Pass, features: LevelFeatures, tracked: Floats, low: Spectra
-) -> tuple[Answer, Heard]:
+def run_live(
+    network: Pass, state: LevelFeatures, tracked: Floats, low: Spectra
+) -> tuple[Answer, LiveFeatures]:
     """`tracked` starts with the power and the noise's. `low` has a frame more at each end."""
-    levels, phases = level_features(features, tracked), phase_features(low[1:], low[0])
+    levels, phases = level_features(state, tracked), phase_features(low[1:], low[0])
     x, head, whole = run_pass(network, live_inputs(levels, phases))
     logits = f32(2) * levels[:, :, PRIOR]
     correct_logits(head, levels, logits)
-    return Answer(logits, head, whole), Heard(levels, phases, x)
+    return Answer(logits, head, whole), LiveFeatures(levels, phases, x)
 
 
-hear_live = kernel(hear_forward, allocates=True)
+run_live_fused = kernel(run_live, allocates=True)
 """The same, in one call."""
 
 
-def hear_backward(network: Pass, live: Answer, heard: Heard) -> Answer:
-    inputs = backward_inputs(heard.x, heard.levels, heard.phases, live.logits)
+def run_backward(network: Pass, live: Answer, features: LiveFeatures) -> Answer:
+    inputs = backward_inputs(features.x, features.levels, features.phases, live.logits)
     _, head, whole = run_pass(network, inputs)
     logits = live.logits.copy()
-    correct_logits(head, heard.levels, logits)
+    correct_logits(head, features.levels, logits)
     return Answer(logits, head, whole)
