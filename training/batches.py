@@ -14,7 +14,7 @@ from training.network import Network
 from training.scenes import CHUNK_FRAMES, SceneMaker
 from unhiss.network.bands import Edges
 
-_STREAM_SHARE = 0.3
+_STREAM_SHARE = 0.45
 _OPEN_SCENES, _WAITING_SCENES = 8, 400  # the first for each place in a batch
 _NOISE_SHARE = 0.2  # of the noise, in the level that a chunk is heard at
 

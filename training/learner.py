@@ -60,4 +60,4 @@ class Learner:
 
 
 def is_hidden_matrix(name: str) -> bool:
-    return "weight" in name and "head" not in name and "assessment" not in name
+    return "weight" in name and not any(last in name for last in ("head", "guess", "assessment"))

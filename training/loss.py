@@ -36,7 +36,17 @@ class Mix(NamedTuple):
     loudness: float = 0.25
     lost_voice: float = 0.5
     live: float = 0.7  # of the live pass, beside the backward one
+    guess: float = 0.1
     assessment: float = 0.12
+
+    def for_live(self) -> "Mix":
+        """Less sure of what it hears, the live pass would pay for quiet with too much voice."""
+        return self._replace(
+            phase=0.7 * self.phase,
+            excess=self.excess / 4,
+            loudness=2 * self.loudness,
+            resynthesised=0.0,
+        )
 
 
 class Output(NamedTuple):
@@ -47,7 +57,8 @@ class Output(NamedTuple):
 class Loss(nn.Module):
     def __init__(self, edges: Edges, mix: Mix) -> None:
         super().__init__()
-        self.mix = Mix(*map(torch.tensor, mix))  # as tensors, other weights compile nothing anew
+        # As tensors, other weights compile nothing anew.
+        self.mix, self.live_mix = (Mix(*map(torch.tensor, one)) for one in (mix, mix.for_live()))
         treble = edges[edges >= WIDE_BINS]
         self.hearing = Hearing(np.concatenate([np.arange(WIDE_BINS), treble]))
         window = window_shape("sqrt-hann", 2 * WIDE_BINS)
@@ -66,14 +77,17 @@ class Loss(nn.Module):
     def forward(self, answers: list[Answer], assessments: Tensor | None, batch: Batch) -> Tensor:
         """The loss of each scene."""
         live = self.output(answers[0], batch)
-        loss = self._errors(live, batch, 1.0) + self._opening_error(live, batch)
+        loss = self._errors(live, batch, self.live_mix) + self._opening_error(live, batch)
         if assessments is None:
             return loss
-        final, share = self.output(answers[1], batch), self.mix.resynthesised
+        _, backward, guess = answers
+        final, final_gains = self.output(backward, batch), backward.logits.detach().sigmoid()
+        guess_error = binary_cross_entropy_with_logits(guess.logits, final_gains, reduction="none")
         return (
             self.mix.live * loss
-            + self._errors(final, batch, 1 - share)
-            + share * self._resynthesised_error(final.spectra, batch.clean)
+            + self._errors(final, batch, self.mix)
+            + self.mix.resynthesised * self._resynthesised_error(final.spectra, batch.clean)
+            + self.mix.guess * guess_error.mean((0, 2))
             + self.mix.assessment * _assessment_error(assessments, batch)
         )
 
@@ -100,41 +114,27 @@ class Loss(nn.Module):
         error = ((output.spectra - batch.clean) ** 2).sum((2, 3)) + treble.sum(2).clamp(min=0)
         return 10 * (error.mean(0) + 2e-4).log10()
 
-    def _errors(self, output: Output, batch: Batch, spectral_share: float) -> Tensor:
+    def _errors(self, output: Output, batch: Batch, mix: Mix) -> Tensor:
         _, clean_treble, cosine = batch.treble.unbind(2)
         heard = torch.cat([_power(output.spectra), output.treble**2], dim=-1)
         wanted = torch.cat([_power(batch.clean), clean_treble**2], dim=-1)
-        wide = self._compressed_error(output.spectra, batch.clean)
+        wide = _compressed_error(output.spectra, batch.clean, mix)
         a, b = (_compressed(p[..., WIDE_BINS:] / self.treble_widths) for p in (heard, wanted))
-        treble = self._cell_errors(a, b, cosine).sum(2).mean(0)
+        treble = _cell_errors(a, b, cosine, mix).sum(2).mean(0)
         treble = treble * (_TREBLE_BAND_WEIGHT / WIDE_BINS)
         return (
-            spectral_share * _softened(wide)
+            (1 - mix.resynthesised) * _softened(wide)
             + (_softened(wide.detach() + treble) - _softened(wide.detach()))
-            + self.mix.waveform * self.error_db(output, batch)
-            + self.mix.envelope * self.hearing.envelope_error(heard, wanted)
-            + self.mix.loudness * self.hearing.loudness_error(heard, wanted)
-            + self.mix.lost_voice * _lost_voice(heard, wanted, _power(batch.noisy[1:-1]))
+            + mix.waveform * self.error_db(output, batch)
+            + mix.envelope * self.hearing.envelope_error(heard, wanted)
+            + mix.loudness * self.hearing.loudness_error(heard, wanted)
+            + mix.lost_voice * _lost_voice(heard, wanted, _power(batch.noisy[1:-1]))
         )
-
-    def _compressed_error(self, output: Tensor, clean: Tensor) -> Tensor:
-        """Of compressed spectra, which keep the fine structure of quiet sounds in view. Each mel
-        counts alike."""
-        heard, wanted = _power(output) + 1e-10, _power(clean) + 1e-10
-        a, b = _compressed(heard), _compressed(wanted)
-        cosine = ((output * clean).sum(2) + 1e-10) * (heard * wanted).rsqrt()
-        weights = 1 / (torch.linspace(0, 8000, a.shape[2], device=a.device) + _MEL_KNEE_HZ)
-        return self._cell_errors(a, b, cosine).mean(0) @ (weights / weights.sum())
-
-    def _cell_errors(self, a: Tensor, b: Tensor, cosine: Tensor) -> Tensor:
-        """Of compressed amplitudes, `a` heard and `b` wanted."""
-        excess = self.mix.excess * ((a - b) + (a - b).abs()) ** 2 / 4
-        return (a - b) ** 2 + excess + 2 * self.mix.phase * a * b * (1 - cosine)
 
     def _resynthesised_error(self, output: Tensor, clean: Tensor) -> Tensor:
         """Shorter frames hear smeared onsets, and longer ones the noise between harmonics."""
         pairs = zip(self.in_other_frames(output), self.in_other_frames(clean), strict=True)
-        errors = [_softened(self._compressed_error(*pair)) for pair in pairs]
+        errors = [_softened(_compressed_error(*pair, self.mix)) for pair in pairs]
         return sum(errors) / len(errors)
 
     def in_other_frames(self, spectra: Tensor) -> list[Tensor]:
@@ -168,6 +168,22 @@ def _power(spectra: Tensor) -> Tensor:
 
 def _compressed(power: Tensor) -> Tensor:
     return (((power + 1e-10) / _TYPICAL_POWER).log() * (_COMPRESSION / 2)).exp()
+
+
+def _compressed_error(output: Tensor, clean: Tensor, mix: Mix) -> Tensor:
+    """Compressed spectra keep the fine structure of quiet sounds in view. Each mel counts alike."""
+    heard, wanted = _power(output) + 1e-10, _power(clean) + 1e-10
+    cosine = ((output * clean).sum(2) + 1e-10) * (heard * wanted).rsqrt()
+    errors = _cell_errors(_compressed(heard), _compressed(wanted), cosine, mix)
+    weights = 1 / (torch.linspace(0, 8000, errors.shape[2], device=errors.device) + _MEL_KNEE_HZ)
+    return errors.mean(0) @ (weights / weights.sum())
+
+
+def _cell_errors(heard: Tensor, wanted: Tensor, cosine: Tensor, mix: Mix) -> Tensor:
+    """Of amplitudes, and the cosine of the angle between them."""
+    error = heard - wanted
+    excess = (error + error.abs()) / 2
+    return error**2 + mix.excess * excess**2 + 2 * mix.phase * heard * wanted * (1 - cosine)
 
 
 def _softened(error: Tensor) -> Tensor:

@@ -82,17 +82,18 @@ class Pass(nn.Module):
         self.state_size = sum(sum(block.state_sizes) for block in self.blocks)
 
     def forward(self, inputs: Tensor, keeps_room: Tensor, state: Tensor) -> tuple[Tensor, ...]:
-        """Returns the groups' channels, the head's outputs, the whole, and the next state."""
+        """The first block's channels, the head's outputs, the whole, and the next state."""
         x = self.embed(inputs)
         x = _relu(x + (self.place + keeps_room[:, None, None] * self.room).to(x.dtype))
-        states = list(state.chunk(len(self.blocks), dim=1))
+        states, channels = list(state.chunk(len(self.blocks), dim=1)), []
         for number, block in enumerate(self.blocks):
             x, whole, states[number] = block(x, states[number])
-        return x, self.head(x), whole, torch.cat(states, dim=1)
+            channels.append(x)
+        return channels[0], self.head(x), whole, torch.cat(states, dim=1)
 
 
 class Network(nn.Module):
-    """A live pass, and a backward one that corrects it."""
+    """A live pass, and a backward one that starts from the first live block."""
 
     def __init__(self, design: Design) -> None:
         super().__init__()
@@ -101,6 +102,7 @@ class Network(nn.Module):
         self.state_size = self.live.state_size
         if size := design.backward:
             self.backward = Pass(design.groups, size, design.backward_inputs, BACKWARD_TAPS)
+            self.guess = nn.Linear(design.live.width, 2 * GROUP)
             self.assessment = nn.Linear(size.whole, ASSESSMENTS)
             self.state_size += self.backward.state_size
         for name, values in zip(("combs", "pitch_scores"), pitch_combs(), strict=True):
@@ -109,7 +111,10 @@ class Network(nn.Module):
     def forward(
         self, levels: Tensor, phases: Tensor, keeps_room: Tensor, state: Tensor
     ) -> tuple[list[Answer], Tensor | None, Tensor]:
-        """Each pass's answer, the assessments, and the state. `phases` has one frame more."""
+        """The live and the backward answer and the guess, the assessments, and the state.
+
+        `phases` has one frame more.
+        """
         inputs, phases = _live_inputs(levels, phases), _in_all_bands(phases, levels)
         split = self.live.state_size
         x, head, _, live_state = self.live(inputs, keeps_room, state[:, :split])
@@ -117,12 +122,13 @@ class Network(nn.Module):
         if not self.design.backward:
             return [live], None, live_state
 
-        logits = live.logits.detach()
+        guess = _answer(self.guess(x), levels, 2 * levels[..., PRIOR])
+        logits = guess.logits.detach()
         heard = [logits.clamp(-8, 8) / 4, self._harmonics(levels, logits)]
         features = torch.cat([levels, phases[:-1], phases[1:, ..., :2], torch.stack(heard, -1)], -1)
         inputs = torch.cat([x, _grouped(features).to(x.dtype)], dim=-1).flip(0)
         _, head, whole, backward_state = self.backward(inputs, keeps_room, state[:, split:])
-        answers = [live, _answer(head.flip(0), levels, live.logits)]
+        answers = [live, _answer(head.flip(0), levels, guess.logits), guess]
         assessments = self.assessment(whole).flip(0).float()
         return answers, assessments, torch.cat([live_state, backward_state], dim=1)
 
@@ -134,7 +140,7 @@ class Network(nn.Module):
         return torch.cat([after, state[:, split:]], dim=1)
 
     def _harmonics(self, levels: Tensor, logits: Tensor) -> Tensor:
-        """Where the harmonics lie, by the pitches that fit what the live pass kept."""
+        """Where the harmonics lie, by the pitches that fit what the guess keeps."""
         low = slice(FILTERED_BINS)
         root = (levels[..., low, SHAPE] + 0.5 * logsigmoid(logits[..., low])).exp()
         root = root / (root.norm(dim=-1, keepdim=True) + 1e-9)
@@ -159,7 +165,9 @@ def _grouped(features: Tensor) -> Tensor:
 def _answer(head: Tensor, levels: Tensor, logits: Tensor) -> Answer:
     """The head corrects `logits`, with an offset and a trust in the posterior SNR."""
     offset, trust = head[..., : 2 * GROUP].flatten(2).unflatten(2, (-1, 2)).float().unbind(-1)
-    taps = head[:, :, : FILTERED_BINS // GROUP, 2 * GROUP :].unflatten(3, (-1, 2, GROUP))
+    taps = head[:, :, : FILTERED_BINS // GROUP, 2 * GROUP :].unflatten(
+        3, (head.shape[3] // (2 * GROUP) - 1, 2, GROUP)
+    )
     logits = logits + 2 * (offset + trust * levels[..., POSTERIOR])
     return Answer(logits, taps.permute(0, 1, 3, 4, 2, 5).flatten(4))
 

@@ -16,13 +16,13 @@ from unhiss.stages import Frames
 
 CHUNK_FRAMES = 128
 KINDS = {
-    "talk": 0.4,
+    "talk": 0.385,
     "room": 0.22,
     "clean": 0.03,
     "no speech": 0.01,
     "pause": 0.065,
     "quiet talker": 0.03,
-    "overlap": 0.065,
+    "overlap": 0.08,
     "whisper": 0.02,
     "song": 0.055,
     "laughter": 0.015,
@@ -149,6 +149,8 @@ def _snr_db(studio: Studio, kind: str) -> float:
         return studio.between(*none)
     if kind in ("talk", "pause", "hum", "no speech"):
         return studio.between(*studio.one_of({loud: 0.06, usual: 0.82, faint: 0.12}))
+    if kind == "overlap":
+        return studio.between(*studio.one_of({(4, 20): 0.3, faint: 0.3, none: 0.4}))
     if kind == "room":
         return studio.between(*studio.one_of({usual: 0.6, faint: 0.34, none: 0.06}))
     return studio.between(*studio.one_of({(4, 20): 0.5, faint: 0.3, none: 0.2}))

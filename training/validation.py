@@ -46,6 +46,7 @@ class Validation:
             state = torch.zeros(len(batch.keeps_room), network.state_size, device=learner.device)
             answers, assessments, _ = network(batch.levels, batch.phases, batch.keeps_room, state)
             losses.append(learner.loss(answers, assessments, batch))
-            errors = (learner.loss.error_db(learner.loss.output(a, batch), batch) for a in answers)
+            outputs = (learner.loss.output(answer, batch) for answer in answers[:2])
+            errors = (learner.loss.error_db(output, batch) for output in outputs)
             lines.append(f"{name} " + "/".join(f"{-2.2 - e.mean():.1f}" for e in errors))
         return torch.cat(losses).mean().item(), ", ".join(lines)

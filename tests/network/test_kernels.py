@@ -32,7 +32,7 @@ def plain_levels(power, noise):
         yield np.stack([np.log(gamma), np.log(xi), logs - level + 8, logs - mean], axis=1) / 4
 
 
-def plain_pass(inputs, weights, name):
+def plain_pass(inputs, weights, name, guesses=False):
     """The groups' channels and the head's outputs, frame by frame."""
     states = {}
 
@@ -59,7 +59,7 @@ def plain_pass(inputs, weights, name):
 
     for frame in inputs:
         x = (linear("embed", frame) + weights[f"{name}.place"]).clip(0)
-        for block in ("blocks.0", "blocks.1")[: 1 + (name == "backward")]:
+        for block in ("blocks.0", "blocks.1")[: 2 - guesses]:
             summary = linear(f"{block}.first_summary", x)
             whole = lstm(
                 f"{block}.whole_memory", linear(f"{block}.gather", summary.ravel()).clip(0)
@@ -67,7 +67,10 @@ def plain_pass(inputs, weights, name):
             global_context = linear(f"{block}.scatter", whole).reshape(summary.shape)
             x = lstm(f"{block}.group_memory", mix(f"{block}.first_mix", x, summary, global_context))
             x = mix(f"{block}.second_mix", x, linear(f"{block}.second_summary", x), global_context)
-        yield x, linear("head", x)
+        yield (
+            x,
+            x @ weights["guess.weight"].T + weights["guess.bias"] if guesses else linear("head", x),
+        )
 
 
 def plain_network(spectra, levels, weights, backward):
@@ -87,15 +90,19 @@ def plain_network(spectra, levels, weights, backward):
 
     def answer(head, logits):
         offset, trust = np.moveaxis(head[..., :16].reshape(count, -1, 2), -1, 0)
-        parts = head[:, :14, 16:].reshape(count, 14, -1, 2, 8).transpose(3, 0, 2, 1, 4)
-        taps = (parts[0] + 1j * parts[1]).reshape(count, -1, FILTERED_BINS)
+        parts = (
+            head[:, :14, 16:]
+            .reshape(count, 14, head.shape[2] // 16 - 1, 2, 8)
+            .transpose(3, 0, 2, 1, 4)
+        )
+        taps = (parts[0] + 1j * parts[1]).reshape(count, parts.shape[2], FILTERED_BINS)
         return logits + 2 * (offset + trust * levels[..., 0]), taps
 
     phases = np.dstack([coherence(own, signs * last), coherence(own, -above)])
     wide = np.pad(levels, ((0, 0), (4, 4), (0, 0)))
     windows = np.stack([wide[:, at : at + 16].reshape(count, -1) for at in range(0, 160, 8)], 1)
     inputs = np.dstack([windows, phases.reshape(count, 20, -1)])
-    x, head = map(np.array, zip(*plain_pass(inputs, weights, "live"), strict=True))
+    x, head = map(np.array, zip(*plain_pass(inputs, weights, "live", backward), strict=True))
     logits, taps = answer(head, 2 * levels[..., 1])
     if backward:
         root = np.exp(levels[:, LOW, 2] + log_expit(logits[:, LOW]) / 2)
@@ -128,9 +135,13 @@ class Replay:
 @pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
 @pytest.mark.parametrize("name", ["auto", "fast"])
 def test_the_compiled_network_matches_a_plain_one(name, rate, tmp_path):
-    rng, design = np.random.default_rng(0), Design(EDGES, Size(1, 32, 16, 48), Size(2, 80, 16, 32))
+    rng, design = np.random.default_rng(0), Design(EDGES, Size(2, 32, 16, 48), Size(2, 80, 16, 32))
     arrays = {
-        key: np.float16(rng.normal(0, (0.1 if "head" in key else 0.7) / np.sqrt(shape[-1]), shape))
+        key: np.float16(
+            rng.normal(
+                0, (0.1 if "head" in key or "guess" in key else 0.7) / np.sqrt(shape[-1]), shape
+            )
+        )
         for key, shape in design.shapes().items()
     }
     Weights(arrays, EDGES, "").save(tmp_path / "random.npz")

@@ -23,7 +23,7 @@ def test_other_weights_are_used_and_read_again_when_they_change(tmp_path):
     method = configure("learned", {"prior.model": str(path)})
     assert np.array_equal(enhance(noise, RATE, method=method), enhance(noise, RATE))
     heads = {name: 0 * values for name, values in arrays.items() if ".head." in name}
-    heads["live.head.bias"][:16:2] = 100
+    heads["backward.head.bias"][:16:2] = 100
     Weights(arrays | heads, EDGES, "").save(path)
     assert enhance(noise, RATE, method=method).std() > 0.9 * noise.std()
 

@@ -46,7 +46,7 @@ LEARNED = Method(
     noise=Spp(smoothing=0.88),  # the network was trained on this tracker's estimates
     prior=Network(),
     gain=Bayesian(beta=0),
-    floor=Fixed(-40),
+    floor=Fixed(-55),
 )
 
 OM_LSA = Method(

@@ -20,7 +20,7 @@ from unhiss.errors import SettingError
 from unhiss.stages import Network
 
 # The fields of `Cuts`, in seconds. The network settles sooner than a noise tracker does.
-_NETWORK_CUTS, _TRACKER_CUTS = (32, 1.5, 1, 0.05), (96, 7, 0.2, 0.05)
+_NETWORK_CUTS, _TRACKER_CUTS = (32, 3, 1, 0.05), (96, 7, 0.2, 0.05)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,13 @@ from unhiss.errors import SettingError
 from unhiss.network.bands import FILTERED_BINS, band_of_each_bin
 from unhiss.network.design import ASSESSMENTS
 from unhiss.network.features import LevelFeatures
-from unhiss.network.inference import Answer, LiveFeatures, run_backward, run_live, run_live_fused
+from unhiss.network.inference import (
+    Answer,
+    LiveFeatures,
+    run_backward,
+    run_forward,
+    run_forward_fused,
+)
 from unhiss.network.outputs import add_filtered, assessments, nearest_gains, set_snrs
 from unhiss.network.passes import Pass
 from unhiss.network.weights import Weights
@@ -42,7 +48,7 @@ class _Batch(NamedTuple):
     muted: NDArray[np.bool_]
     tracked: Floats  # the arrays of `_TRACKED`
     low: Spectra  # the filtered bins and one more, with room for a frame more at each end
-    live: Answer
+    forward: Answer
     features: LiveFeatures
 
 
@@ -74,15 +80,14 @@ class NetworkEstimator:
         gain_steps = method.gain_steps(gain_frame, setup.least_gain)
         self._gain = FrameLoop(gain_steps, gain_frame, _TRACKED, self._names)
 
-        bins = len(frame.power)
+        bins, runs_backward = len(frame.power), listens_ahead and bool(weights.design.backward)
         self._band_of_bin = band_of_each_bin(weights.edges, bins)
-        self._run_live = Bound(
-            run_live_fused if is_live else run_live,
-            Pass.start(weights, "live", keeps_room=not setup.dereverb),
+        self._forward = Bound(
+            run_forward_fused if is_live else run_forward,
+            Pass.start(weights, "live", keeps_room=not setup.dereverb, guesses=runs_backward),
             LevelFeatures.start(weights.edges, bins, frame.hop_seconds),
         )
         self._last = np.zeros((setup.channels, min(bins, FILTERED_BINS + 1)), np.complex64)
-        runs_backward = listens_ahead and weights.design.backward is not None
         self.latency = _MOST_HELD_FRAMES if runs_backward else 0
         self._held: list[_Batch] = []
         self._held_frames = 0
@@ -98,9 +103,9 @@ class NetworkEstimator:
     def process(self, spectra: Spectra) -> Iterator[Estimate]:
         while len(spectra):
             count = _BATCH_FRAMES - self._held_frames % _BATCH_FRAMES
-            batch, spectra = self._run_forward(spectra[:count]), spectra[count:]
+            batch, spectra = self._hear(spectra[:count]), spectra[count:]
             if not self.latency:
-                yield self._estimate(batch, batch.live)
+                yield self._estimate(batch, batch.forward)
                 continue
             self._held.append(batch)
             self._held_frames += len(batch.muted)
@@ -110,14 +115,14 @@ class NetworkEstimator:
     def flush(self) -> Iterator[Estimate]:
         return self._release(kept=0) if self._held else iter(())
 
-    def _run_forward(self, spectra: Spectra) -> _Batch:
+    def _hear(self, spectra: Spectra) -> _Batch:
         power = power_of(spectra)
         muted = self._mutes.mark(power)
         tracked = self._tracker.run(unmuted(power, muted)[:, None])
         low = np.zeros((len(tracked) + 2, *self._last.shape), np.complex64)
         low[0], low[1:-1] = self._last, unmuted(spectra[..., : low.shape[2]], muted)
         self._last = low[-2]
-        return _Batch(spectra, muted, tracked, low, *self._run_live(tracked, low))
+        return _Batch(spectra, muted, tracked, low, *self._forward(tracked, low))
 
     def _release(self, kept: int) -> Iterator[Estimate]:
         """Run backward over all that is held, and give out all but the last `kept` frames."""
@@ -130,7 +135,7 @@ class NetworkEstimator:
                     following.features.phases[0],
                 )
             following = batch
-            answers.append(run_backward(backward, batch.live, batch.features))
+            answers.append(run_backward(backward, batch.forward, batch.features))
         while self._held_frames > kept:
             batch = self._held.pop(0)
             self._held_frames -= len(batch.muted)

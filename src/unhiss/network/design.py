@@ -11,8 +11,8 @@ from unhiss.network.features import LEVEL_FEATURES, PHASE_FEATURES
 MARGIN = 4  # bands that the live pass sees on either side of a group
 WINDOW = GROUP + 2 * MARGIN
 LIVE_INPUTS = WINDOW * LEVEL_FEATURES + GROUP * PHASE_FEATURES
-# Beside the live pass's channels. Each band adds its phase against the next frame, the live gain,
-# and the harmonics of the likely pitch.
+# Beside the channels of the first live block. Each band adds its phase against the next frame, a
+# guess at its gain from those channels, and the harmonics of the likely pitch.
 BACKWARD_FEATURES = LEVEL_FEATURES + PHASE_FEATURES + 4
 # A filter's complex taps: the bin itself, the last frame, the bins below and above, the next frame.
 LIVE_TAPS, BACKWARD_TAPS = 4, 5
@@ -59,6 +59,7 @@ class Design:
         if self.backward:
             backward = self._pass(self.backward, self.backward_inputs, BACKWARD_TAPS)
             shapes |= _under("backward", backward)
+            shapes |= _under("guess", _linear(2 * GROUP, self.live.width))
             shapes |= _under("assessment", _linear(ASSESSMENTS, self.backward.whole))
         return shapes
 
@@ -85,7 +86,7 @@ class Design:
         return shapes | _under("head", _linear(2 * GROUP * (1 + taps), width))
 
 
-DESIGN = Design(EDGES, live=Size(1, 64, 16, 128), backward=Size(2, 64, 16, 128))
+DESIGN = Design(EDGES, live=Size(2, 64, 16, 128), backward=Size(2, 64, 16, 128))
 
 
 def _linear(outputs: int, inputs: int) -> Shapes:

@@ -29,7 +29,7 @@ class LiveFeatures(NamedTuple):
 
 
 @fusable
-def run_live(
+def run_forward(
     network: Pass, state: LevelFeatures, tracked: Floats, low: Spectra
 ) -> tuple[Answer, LiveFeatures]:
     """`tracked` starts with the power and the noise's. `low` has a frame more at each end."""
@@ -40,13 +40,13 @@ def run_live(
     return Answer(logits, head, whole), LiveFeatures(levels, phases, x)
 
 
-run_live_fused = kernel(run_live, allocates=True)
+run_forward_fused = kernel(run_forward, allocates=True)
 """The same, in one call."""
 
 
-def run_backward(network: Pass, live: Answer, features: LiveFeatures) -> Answer:
-    inputs = backward_inputs(features.x, features.levels, features.phases, live.logits)
+def run_backward(network: Pass, guess: Answer, features: LiveFeatures) -> Answer:
+    inputs = backward_inputs(features.x, features.levels, features.phases, guess.logits)
     _, head, whole = run_pass(network, inputs)
-    logits = live.logits.copy()
+    logits = guess.logits.copy()
     correct_logits(head, features.levels, logits)
     return Answer(logits, head, whole)

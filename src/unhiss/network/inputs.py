@@ -19,7 +19,7 @@ from unhiss.network.features import (
     pitch_combs,
 )
 
-_LIVE_GAIN, _HARMONICS = BACKWARD_FEATURES - 2, BACKWARD_FEATURES - 1
+_GUESS, _HARMONICS = BACKWARD_FEATURES - 2, BACKWARD_FEATURES - 1
 _FINER = 30  # the pitch layers' numbers are under 1, and are scaled up to keep their precision
 
 
@@ -32,7 +32,7 @@ def live_inputs(levels: Floats, phases: Floats) -> Shorts:
 
 
 def backward_inputs(x: Shorts, levels: Floats, phases: Floats, logits: Floats) -> Shorts:
-    """`x` and `logits` are the live pass's, and `phases` has a frame more."""
+    """`x` is of the first live block, `logits` are the guess, and `phases` has a frame more."""
     inputs = _blank(levels, x.shape[1] + GROUP * BACKWARD_FEATURES)
     inputs[:, : x.shape[1]] = x
     _backward_inputs(x.shape[1], levels, phases, logits, _harmonics(levels, logits), inputs)
@@ -52,7 +52,7 @@ def _blank(levels: Floats, features: int) -> Shorts:
 
 
 def _harmonics(levels: Floats, logits: Floats) -> Shorts:
-    """Where the harmonics lie, by the pitches that fit what the live pass kept."""
+    """Where the harmonics lie, by the pitches that fit what the guess keeps."""
 
     def shares(values: Floats, totals: Floats) -> Shorts:
         return np.rint(values * (_FINER * ONE / totals[:, None])).astype(np.int16)
@@ -102,7 +102,7 @@ def _backward_inputs(
             into = inputs[t * groups + band // GROUP, first + band % GROUP * BACKWARD_FEATURES :]
             for i in range(LEVEL_FEATURES):
                 into[i] = fixed_point(levels[t, band, i])
-            into[_LIVE_GAIN] = fixed_point(clip(logits[t, band], -8.0, 8.0) / 4.0)
+            into[_GUESS] = fixed_point(clip(logits[t, band], -8.0, 8.0) / 4.0)
             if band < FILTERED_BINS:
                 for i in range(PHASE_FEATURES):
                     into[LEVEL_FEATURES + i] = fixed_point(phases[t, band, i])

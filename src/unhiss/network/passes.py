@@ -34,7 +34,8 @@ class Pass(NamedTuple):
     head: Layer
 
     @staticmethod
-    def start(weights: Weights, name: str, keeps_room: bool) -> "Pass":
+    def start(weights: Weights, name: str, keeps_room: bool, guesses: bool = False) -> "Pass":
+        """The live pass only `guesses` for the backward one, with its first block."""
         groups, is_backward = weights.design.groups, name == "backward"
 
         def block(number: int) -> Block:
@@ -47,9 +48,9 @@ class Pass(NamedTuple):
             }
             return Block._make((layers | memories).values())
 
-        blocks = tuple(map(block, range(getattr(weights.design, name).blocks)))
-        embed, head = _embedding(weights, name, keeps_room), _layer(weights, f"{name}.head")
-        return Pass(groups, embed, blocks, head)
+        blocks = tuple(map(block, range(1 if guesses else getattr(weights.design, name).blocks)))
+        head = _layer(weights, "guess" if guesses else f"{name}.head")
+        return Pass(groups, _embedding(weights, name, keeps_room), blocks, head)
 
 
 @fusable
