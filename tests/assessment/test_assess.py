@@ -78,6 +78,15 @@ def test_rumble_too_low_to_hear_changes_nothing(hertz):
     assert assess(rumbling, RATE).snr_db == pytest.approx(assess(TALK, RATE).snr_db, abs=0.5)
 
 
+def test_rumble_over_digital_silence_changes_nothing():
+    parts = np.split(speech(6) + white(6 * RATE, 3e-4), 3)
+    gapped = np.concatenate([np.pad(part, (0, RATE // 2)) for part in parts])
+    rumble = 0.07 * np.cos(2 * np.pi * 15 / RATE * np.arange(len(gapped)))
+    plain, rumbling = (assess(sound, RATE) for sound in (gapped, gapped + rumble))
+    assert rumbling.snr_db == pytest.approx(plain.snr_db, abs=1)
+    assert np.ravel(rumbling.speech) == pytest.approx(np.ravel(plain.speech), abs=0.05)
+
+
 @pytest.mark.parametrize("noise", [0, 0.02], ids=["digital silence", "noise"])
 def test_speech_is_found_where_it_is(noise):
     words = speech()[RATE // 2 : 5 * RATE // 2]

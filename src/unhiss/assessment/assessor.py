@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.assessment.audible import HighPass
+from unhiss.assessment.audible import HighPass, with_gaps_zeroed
 from unhiss.assessment.bandwidth import BandwidthMeter
 from unhiss.assessment.result import Assessment
 from unhiss.dsp.samples import Floats, as_samples, check_rate
@@ -18,6 +18,7 @@ from unhiss.snr.calibration import shipped_calibration
 from unhiss.snr.enhancer import EnhancerEstimator
 from unhiss.snr.estimate import Reading, TooLittleSoundError, decibels, speech_part
 from unhiss.snr.meter import SnrMeter
+from unhiss.snr.silence import SilenceRemover
 
 _LEAST_HUM_SHARE = 0.3  # of the time
 
@@ -96,18 +97,23 @@ class _AudibleEstimator:
         self.enhancer = EnhancerEstimator(rate, 1, shipped_calibration().correct)
         self.bandwidth = BandwidthMeter(rate)
         self._rate, self._high_pass = rate, HighPass(rate)
+        self._silence = SilenceRemover(rate, 1)
         self._detections: list[Detection | None] = []
         self._powers: list[float] = []
 
     def add(self, chunk: Floats) -> None:
         samples = self._high_pass.process(chunk[0])
-        self.enhancer.add(samples[None])
+        self.enhancer.add(self._silence.process(with_gaps_zeroed(samples, self._rate)[None]))
         self.bandwidth.add(samples)
         self._detections.append(find_hum(samples, self._rate))
         self._powers.append(float(samples @ samples) / len(samples))
 
     def reading(self) -> Reading:
-        return self.enhancer.reading()
+        self.enhancer.add(self._silence.flush())
+        reading = self.enhancer.reading()
+        assert reading.spoken is not None
+        spoken = self._silence.original_places(reading.spoken * self._rate) / self._rate
+        return reading._replace(spoken=spoken, timeline=None)
 
     def hum(self, snr_db: float) -> tuple[int, float] | None:
         """The mains' frequency, and the hum's level against the speech."""

@@ -9,6 +9,7 @@ from unhiss.dsp.samples import Doubles, Floats
 
 INAUDIBLE_HZ, _DOWN_DB, _ORDER = 20, 70, 12
 _RINGING_SECONDS = 0.5
+_GAP_SECONDS, _GAP_DEPTH = 0.02, 1e-4
 
 
 class HighPass:
@@ -27,6 +28,16 @@ class HighPass:
             opening = output[: len(ringing)]
             opening -= ringing @ (opening @ ringing)
         return output
+
+
+def with_gaps_zeroed(samples: Floats, rate: int) -> Floats:
+    """Where rumble lay over digital silence, the filter leaves only a faint, slow trace of it."""
+    bends, output = np.abs(np.diff(samples, 2)), samples.copy()
+    is_flat = bends < _GAP_DEPTH * bends.mean()
+    runs = np.flatnonzero(np.diff(is_flat, prepend=False, append=False)).reshape(-1, 2)
+    for start, stop in runs[runs[:, 1] - runs[:, 0] >= _GAP_SECONDS * rate]:
+        output[start : stop + 2] = 0
+    return output
 
 
 def sections(rate: int) -> Doubles:

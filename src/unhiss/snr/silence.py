@@ -42,6 +42,7 @@ class SilenceRemover:
 
     def original_places(self, places: Doubles) -> Doubles:
         """Where in the input these samples of the output were."""
+        places = np.minimum(places, self._kept - 1)  # or a last frame would lie past a silent end
         dropped = np.cumsum(list(self._gaps.values()))
         return places + dropped[np.searchsorted(list(self._gaps), places, side="right") - 1]
 
