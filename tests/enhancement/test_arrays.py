@@ -57,9 +57,7 @@ def test_speech_from_the_first_sample_keeps_its_level(method, streamed):
     start = np.flatnonzero(np.abs(CLEAN) > 0.1)[0]
     clean, noisy = CLEAN[start:], CLEAN[start:] + NOISE[start:] / 3
     output = live(noisy, method=method) if streamed else enhance(noisy, RATE, method=method)
-    # The live pass doubts the first frames of a stream that opens in mid-vowel: see docs/model.md.
-    most_db = 2.5 if streamed and method in ("learned", "fast") else 1.5
-    assert level_db(output[seconds(0, 0.25)]) > level_db(clean[seconds(0, 0.25)]) - most_db
+    assert level_db(output[seconds(0, 0.25)]) > level_db(clean[seconds(0, 0.25)]) - 1.5
 
 
 def test_noise_from_the_first_sample_is_reduced_at_once(method):

@@ -38,7 +38,7 @@ class SilenceRemover:
         return np.hstack([*parts, last]) if parts else last
 
     def flush(self) -> Floats:
-        return self._held[:, : self._held.shape[1] % self._shortest]
+        return self._keep(self._held[:, : self._held.shape[1] % self._shortest], 0)
 
     def original_places(self, places: Doubles) -> Doubles:
         """Where in the input these samples of the output were."""
