@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from unhiss.dsp.kernel import kernel
+from unhiss.dsp.runs import run_edges
 from unhiss.dsp.samples import Doubles, Floats
 
 INAUDIBLE_HZ, _DOWN_DB, _ORDER = 20, 70, 12
@@ -34,7 +35,7 @@ def with_gaps_zeroed(samples: Floats, rate: int) -> Floats:
     """Where rumble lay over digital silence, the filter leaves only a faint, slow trace of it."""
     bends, output = np.abs(np.diff(samples, 2)), samples.copy()
     is_flat = bends < _GAP_DEPTH * bends.mean()
-    runs = np.flatnonzero(np.diff(is_flat, prepend=False, append=False)).reshape(-1, 2)
+    runs = run_edges(is_flat).reshape(-1, 2)
     for start, stop in runs[runs[:, 1] - runs[:, 0] >= _GAP_SECONDS * rate]:
         output[start : stop + 2] = 0
     return output

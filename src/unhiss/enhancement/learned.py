@@ -130,10 +130,8 @@ class NetworkEstimator:
         answers, following = [], None
         for batch in reversed(self._held):
             if following:
-                batch.low[-1], batch.features.phases[-1] = (
-                    following.low[1],
-                    following.features.phases[0],
-                )
+                batch.low[-1] = following.low[1]
+                batch.features.phases[-1] = following.features.phases[0]
             following = batch
             answers.append(run_backward(backward, batch.forward, batch.features))
         while self._held_frames > kept:
@@ -153,10 +151,8 @@ class NetworkEstimator:
         return Estimate(batch.spectra, found)
 
     def _findings(self, batch: _Batch, answer: Answer, found: Floats, cleaned: Spectra) -> Floats:
-        rows, names = (
-            dict(zip(self._names, found.swapaxes(0, 1), strict=True)),
-            self._setup.findings,
-        )
+        names = self._setup.findings
+        rows = dict(zip(self._names, found.swapaxes(0, 1), strict=True))
         low = slice(1, batch.low.shape[2] - 1)
         rows["gain"][:, low] = nearest_gains(batch.low[1:-1, :, low], cleaned[:, :, low])
         if ASSESSMENT in names:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from unhiss.dsp.runs import run_edges
 from unhiss.dsp.samples import Floats, as_samples, check_rate
 
 _FRAME_SECONDS = 0.04
@@ -86,7 +87,7 @@ class Levels:
         return sorted(turns, key=lambda turn: (turn.start, turn.talker))
 
     def _spans(self, is_speech: NDArray[np.bool_]) -> Iterator[tuple[float, float]]:
-        edges = np.flatnonzero(np.diff(is_speech, prepend=False, append=False))
+        edges = run_edges(is_speech)
         sounds = edges.reshape(-1, 2) * self._size / self._rate
         sounds = sounds[sounds[:, 1] - sounds[:, 0] >= _SHORTEST_SOUND]
         breaks = np.flatnonzero(sounds[1:, 0] - sounds[:-1, 1] > _LONGEST_PAUSE) + 1

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.dsp.runs import run_edges
 from unhiss.dsp.samples import Floats
 from unhiss.production.audit.cells import CELLS_PER_SECOND, CLEANED_IN_BAND, REMOVED_IN_BAND
 from unhiss.production.audit.noise import WINDOW, less_echo, sliding_rank
@@ -48,7 +49,7 @@ def _talker_level(cleaned: Floats, floor: Floats) -> float:
 
 def _runs(is_marked: NDArray[np.bool_]) -> NDArray[np.int64]:
     """`(runs, 2)`: where the long runs start and stop, with short gaps closed."""
-    edges = np.flatnonzero(np.diff(is_marked, prepend=False, append=False))
+    edges = run_edges(is_marked)
     is_gap = np.repeat(edges[2::2] - edges[1:-1:2] >= _LEAST_GAP, 2)
     runs = np.concatenate([edges[:1], edges[1:-1][is_gap], edges[1:][-1:]]).reshape(-1, 2)
     return runs[runs[:, 1] - runs[:, 0] >= _LEAST_LOST]
