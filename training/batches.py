@@ -49,6 +49,10 @@ class Batch(NamedTuple):
         batch.means.mul_(scale)
         return batch
 
+    def split(self, size: int) -> Iterator["Batch"]:
+        fields = (field.split(size, dim=min(field.ndim - 1, 1)) for field in self)
+        return (Batch(*map(Tensor.contiguous, part)) for part in zip(*fields, strict=True))
+
 
 def chunk_of(example: Example, start: int, frames: int = CHUNK_FRAMES) -> Example:
     arrays = [

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from training.learner import Learner, is_hidden_matrix
+from training.learner import Learner
 from unhiss.errors import FileError
 from unhiss.network.bands import Edges
 from unhiss.network.design import Design
@@ -51,7 +51,7 @@ class Checkpoint:
     def of(learner: Learner, step: int, best: float) -> "Checkpoint":
         tensors = {f"average/{name}": value for name, value in learner.average.named_parameters()}
         for name, value in learner.network.named_parameters():
-            states = learner.optimiser_of(name).state[value] | {"network": value}
+            states = learner.optimiser.state[value] | {"network": value}
             tensors |= {f"{role}/{name}": state for role, state in states.items()}
         arrays = {name: value.detach().cpu().numpy() for name, value in tensors.items()}
         return Checkpoint(arrays, learner.network.design.edges, step, best)
@@ -87,27 +87,32 @@ class Checkpoint:
         for role in ("network", "average"):
             getattr(learner, role).load_state_dict(_under(role, tensors))
         for name, value in learner.network.named_parameters():
-            for role in ("momentum", "step", "exp_avg", "exp_avg_sq"):
-                if f"{role}/{name}" in tensors:
-                    learner.optimiser_of(name).state[value][role] = tensors[f"{role}/{name}"]
+            for role, state in learner.optimiser.state[value].items():
+                state.copy_(tensors.get(f"{role}/{name}", state))
 
 
 def _from_version_1(arrays: Arrays) -> Arrays:
-    """The optimisers' states grow by zeros, as the weights do."""
+    """It had Muon for the hidden matrices, which keeps no variance, and AdamW for the rest.
+
+    Their states grow by zeros, as the weights do.
+    """
     by_role = {role: _under(role, arrays) for role in ("network", "average")}
-    zeros = {name: np.zeros_like(values) for name, values in by_role["network"].items()}
-    hidden = [name for name in _VERSION_1_NAMES if is_hidden_matrix(name)]
+    hidden = [name for name in _VERSION_1_NAMES if "weight" in name and "head" not in name]
     rest = [name for name in _VERSION_1_NAMES if name not in hidden]
-    owners = {"momentum": (0, hidden), "exp_avg": (1, rest), "exp_avg_sq": (1, rest)}
-    for role, (number, names) in owners.items():
-        by_role[role] = zeros | {n: arrays[f"{number}/{i}/{role}"] for i, n in enumerate(names)}
+
+    def states(optimiser: int, names: list[str], role: str) -> Arrays:
+        return {name: arrays[f"{optimiser}/{i}/{role}"] for i, name in enumerate(names)}
+
+    zeros = {name: np.zeros_like(values) for name, values in by_role["network"].items()}
+    by_role["momentum"] = states(0, hidden, "momentum") | states(1, rest, "exp_avg")
+    by_role["variance"] = zeros | states(1, rest, "exp_avg_sq")
     migrated = {
         f"{role}/{name}": values
         for role, named in by_role.items()
         for name, values in from_version_1(named).items()
-        if role not in owners or is_hidden_matrix(name) == (role == "momentum")
     }
-    return migrated | {f"step/{name}": arrays["1/0/step"] for name in _under("exp_avg", migrated)}
+    variances = _under("variance", migrated)
+    return migrated | {f"step/{n}": arrays["1/0/step"] * v.any() for n, v in variances.items()}
 
 
 def _under(prefix: str, arrays: dict) -> dict:

@@ -31,7 +31,7 @@ def test_a_released_checkpoint_opens_whole_and_goes_on(tmp_path, capsys):
         for before, now in {
             "average/gather.weight": "average/live.blocks.0.gather.weight",
             "0/2/momentum": "momentum/live.blocks.0.gather.weight",
-            "1/0/exp_avg_sq": "exp_avg_sq/live.place",
+            "1/0/exp_avg_sq": "variance/live.place",
         }.items():
             assert np.array_equal(old[before], arrays[now])
 

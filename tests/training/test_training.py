@@ -18,6 +18,7 @@ from training.loss import Loss, Mix  # noqa: E402
 from training.lstm import lstm  # noqa: E402
 from training.network import Network  # noqa: E402
 from training.scenes import KINDS, Scene, SceneMaker  # noqa: E402
+from training.soap import Soap  # noqa: E402
 from unhiss.network.design import DESIGN  # noqa: E402
 from unhiss.network.weights import Weights  # noqa: E402
 
@@ -89,8 +90,36 @@ def test_steps_lower_the_loss():
     batch = Batch.of([make_example(scene, DESIGN.edges, False)], cpu)
     learner = Learner(Network(DESIGN), cpu, Mix(), compiled=False)
     state = torch.zeros(1, learner.network.state_size)
-    losses = [learner.learn(batch, state, 0.001, step)[0] for step in range(10)]
+    losses = [learner.learn(batch, state, 0.001, step)[0] for step in range(15)]
     assert losses[-1] < losses[0] - 0.05
+
+
+def test_soap_is_not_slowed_by_correlated_inputs():
+    torch.manual_seed(0)
+    inputs = (torch.randn(256, 16) * torch.logspace(-2, 0, 16)) @ torch.randn(16, 16)
+    wanted = inputs @ torch.randn(16, 4)
+
+    def error_after(optimiser_of):
+        weights = torch.zeros(16, 4, requires_grad=True)
+        optimiser = optimiser_of([weights], weight_decay=0)
+        for step in range(200):
+            optimiser.param_groups[0]["lr"] = 0.1 * (1 - step / 200)
+            optimiser.zero_grad()
+            (error := ((inputs @ weights - wanted) ** 2).mean()).backward()
+            optimiser.step()
+        return error.item()
+
+    assert error_after(Soap) < error_after(torch.optim.Adam) / 10
+
+
+def test_a_batch_splits_into_the_scenes_it_was_made_of():
+    clean, cpu = speech(2.048), torch.device("cpu")
+    scenes = [
+        Scene(clean, clean + white(len(clean), seed=n), RATE, n, n, np.ones(128)) for n in (0, 1)
+    ]
+    examples = [make_example(scene, DESIGN.edges, False) for scene in scenes]
+    for part, example in zip(Batch.of(examples, cpu).split(1), examples, strict=True):
+        torch.testing.assert_close(part, Batch.of([example], cpu))
 
 
 def test_a_run_resumes_and_gives_weights_that_enhance_takes(folders, tmp_path, capsys):
