@@ -106,7 +106,7 @@ CATALOGUE = {
     ),
     "beta-order": Entry(
         _baseline(Bayesian(beta=FrameSnr(high=2))),
-        "β by the frame's SNR (You, Koh and Rahardja 2005)",
+        "Beta by the frame's SNR (You, Koh and Rahardja 2005)",
     ),
     "we": Entry(_baseline(weighted_euclidean()), "Weighted Euclidean cost (Loizou 2005)"),
     "we-chi": Entry(
@@ -119,7 +119,7 @@ CATALOGUE = {
     ),
     "weighted-beta": Entry(
         _baseline(Bayesian(alpha=FrequencyWeighted(), beta=Cochlear())),
-        "α and β by frequency (Plourde and Champagne 2008)",
+        "Alpha and beta by frequency (Plourde and Champagne 2008)",
     ),
     "masked-beta": Entry(MASKED_BETA, "Alpha, beta and floor by masking (Parchami et al. 2015)"),
     "masked-beta-ggd": Entry(
