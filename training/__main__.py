@@ -37,7 +37,7 @@ def main(
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     compiled: Annotated[
-        bool, typer.Option("--compile", help="Faster in a long run. Needs a C++ compiler.")
+        bool, typer.Option("--compile", help="Faster on one core. Needs a C++ compiler.")
     ] = False,
 ) -> None:
     """Train the network of `learned`, and write OUTPUT/weights.npz. Run it again to resume."""

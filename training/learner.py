@@ -1,9 +1,10 @@
 """One optimiser step after another."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from training.batches import Batch
 from training.loss import Loss, Mix
@@ -23,7 +24,7 @@ class Learner:
         self.loss = Loss(network.design.edges, mix).to(device)
         self.optimiser = Soap(network.parameters(), weight_decay=0.03)
         self._halved = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
-        torch._dynamo.config.allow_rnn = True  # only to read the weights of one
+        self._threads = ThreadPoolExecutor(torch.get_num_threads(), initializer=_start_thread)
         self._forward, self._errors = (
             torch.compile(part.forward, fullgraph=True, dynamic=False, disable=not compiled)
             for part in (self.network, self.loss)
@@ -36,26 +37,32 @@ class Learner:
         apart. A GPU, which one scene would leave idle, clips the batch as a whole.
         """
         size = 1 if self.device.type == "cpu" else len(state)
+        parts = self._threads.map(self._gradient, batch.split(size), state.split(size))
+        gradients, errors, states = zip(*parts, strict=True)
         parameters = [*self.network.parameters()]
-        for values in parameters:
-            values.grad = torch.zeros_like(values)
-        parts = map(self._add_gradient, batch.split(size), state.split(size))
-        errors, states = map(torch.cat, zip(*parts, strict=True))
+        total = sum(gradients).split([values.numel() for values in parameters])
+        for values, gradient in zip(parameters, total, strict=True):
+            values.grad = gradient.view_as(values)
         self.optimiser.param_groups[0]["lr"] = rate
         self.optimiser.step()
         share = max(1 / (1 + step / 10), 1 / _AVERAGED_STEPS)  # a short memory at first
         with torch.no_grad():
             torch._foreach_lerp_([*self.average.parameters()], parameters, share)
-        return errors.mean(), states
+        return torch.stack(errors).mean(), torch.cat(states)
 
-    def _add_gradient(self, part: Batch, state: Tensor) -> tuple[Tensor, Tensor]:
-        parameters = [*self.network.parameters()]
+    def _gradient(self, part: Batch, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Clipped, as one vector. With the loss, and the next state."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=bool(self._halved)):
             *outputs, state = self._forward(part.levels, part.phases, part.keeps_room, state)
-        errors = self._errors(*outputs, part)
-        gradients = torch.autograd.grad(errors.mean(), parameters)
-        length = nn.utils.get_total_norm(gradients, foreach=True)
-        if length.isfinite():
-            scale = 1 / max(length.item(), _LONGEST_GRADIENT)
-            torch._foreach_add_([values.grad for values in parameters], gradients, alpha=scale)
-        return errors.detach(), state.detach()
+        error = self._errors(*outputs, part).mean()
+        gradients = torch.autograd.grad(error, [*self.network.parameters()])
+        gradient = torch.cat([values.ravel() for values in gradients])
+        gradient /= gradient.norm().clamp(min=_LONGEST_GRADIENT)
+        return gradient.nan_to_num_(), error.detach(), state.detach()
+
+
+def _start_thread() -> None:
+    """A scene to each core is faster than all cores on each scene."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch._dynamo.config.allow_rnn = True  # only to read the weights of one
