@@ -12,7 +12,7 @@ from training.network import Network
 from training.soap import Soap
 
 _AVERAGED_STEPS = 600
-_LONGEST_GRADIENT = 5.0  # about the median of one scene's
+_LONGEST_GRADIENT = 16.0  # any shorter, and the rare scenes that lose a voice teach too little
 
 
 class Learner:

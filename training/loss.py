@@ -42,10 +42,7 @@ class Mix(NamedTuple):
     def for_live(self) -> "Mix":
         """Less sure of what it hears, the live pass would pay for quiet with too much voice."""
         return self._replace(
-            phase=0.7 * self.phase,
-            excess=self.excess / 4,
-            loudness=2 * self.loudness,
-            resynthesised=0.0,
+            phase=0.4, excess=0.0, resynthesised=0.0, waveform=0.05, envelope=0.6, loudness=0.5
         )
 
 
