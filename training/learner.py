@@ -12,7 +12,7 @@ from training.network import Network
 from training.soap import Soap
 
 _AVERAGED_STEPS = 600
-_LONGEST_GRADIENT = 16.0  # any shorter, and the rare scenes that lose a voice teach too little
+_LONGEST_GRADIENT = 32.0  # any shorter, and the rare scenes that lose a voice teach too little
 
 
 class Learner:
@@ -33,7 +33,7 @@ class Learner:
     def learn(self, batch: Batch, state: Tensor, rate: float, step: int) -> tuple[Tensor, Tensor]:
         """Learn from a batch. Returns its loss, and the network's state after it.
 
-        One scene in ten has a gradient so long that it would drown out the rest, so each is clipped
+        A few scenes have gradients so long that they would drown out the rest, so each is clipped
         apart. A GPU, which one scene would leave idle, clips the batch as a whole.
         """
         size = 1 if self.device.type == "cpu" else len(state)

@@ -151,12 +151,11 @@ class Loss(nn.Module):
 
     def _opening_error(self, output: Output, batch: Batch) -> Tensor:
         """A pass that has not yet heard the noise had better let it through than lose a word."""
-        heard, wanted = (
-            (_power(spectra[:_OPENING_FRAMES]) + 1e-10).sqrt()
-            for spectra in (output.spectra, batch.clean)
-        )
-        lost = ((wanted - heard).relu() ** 2).sum((0, 2)) / ((wanted**2).sum((0, 2)) + 1)
-        return batch.is_opening * (0.4 + 2.2 * batch.is_stream) * _softened(lost)
+        spectra = output.spectra, batch.clean, batch.noisy[1:-1]
+        heard, wanted, noisy = (_power(one[:_OPENING_FRAMES]) + 1e-10 for one in spectra)
+        lost = ((wanted.sqrt() - heard.sqrt()).relu() ** 2).sum((0, 2)) / (wanted.sum((0, 2)) + 1)
+        erased = _lost_voice(heard, wanted, noisy, frames=2)
+        return batch.is_opening * (0.4 + 2.2 * batch.is_stream) * (_softened(lost) + erased / 2)
 
 
 def _power(spectra: Tensor) -> Tensor:
@@ -188,13 +187,15 @@ def _softened(error: Tensor) -> Tensor:
     return (error + 1e-3).sqrt()
 
 
-def _lost_voice(heard: Tensor, wanted: Tensor, noisy: Tensor) -> Tensor:
+def _lost_voice(
+    heard: Tensor, wanted: Tensor, noisy: Tensor, frames: int = _SYLLABLE_FRAMES
+) -> Tensor:
     """The level that syllables above the noise lose, however quiet they are beside the others.
 
     As a logarithm, it still has a slope where a voice was erased.
     """
     heard, wanted, noisy = (
-        power[..., 3:].sum(2).unflatten(0, (-1, _SYLLABLE_FRAMES)).sum(1) + 1e-6
+        power[..., 3:].sum(2).unflatten(0, (-1, frames)).sum(1) + 1e-6
         for power in (heard, wanted, noisy)
     )
     is_plain = (wanted > 0.35 * noisy) & (wanted > 1e-3)

@@ -35,10 +35,10 @@ def voice(studio: Studio, manners: dict[Phrase, float], dense: bool = False) -> 
     slowest = -0.36 if studio.chance(0.15) else -0.15
     speed = np.exp(rng.uniform(slowest, 0.2)) if studio.chance(0.6) else 1
     track, rate = studio.track([talker], speed)
-    at = 0 if studio.chance(0.33) else int(rate * rng.uniform(0.05, 0.9))
+    at = 0 if studio.chance(0.5) else int(rate * rng.uniform(0.05, 0.9))
     while at < len(track) - rate // 4:
         phrase = studio.one_of(manners)(studio, talker, rate, int(rate * rng.uniform(1.2, 7)))
-        if at == 0 and studio.chance(0.7):  # the recording starts in mid-word
+        if at == 0 and studio.chance(0.8):  # the recording starts in mid-word
             phrase = phrase[np.argmax(np.abs(phrase) > studio.between(0.5, 2.5)) :]
         phrase = phrase[: len(track) - at] * studio.gain(-3, 3)
         track[at : at + len(phrase)] = phrase
