@@ -32,6 +32,8 @@ _GAP_SECONDS, _LEAST_GAPS = (15, 70), (1, 1.4)
 _PAIR_GAP, _PAIR_OVERLAP = 0.12, 0.25
 # A third among those who talk at once must fit this much better than IVA's two.
 _THIRD_OVERLAP, _THIRD_GAIN = 0.4, 0.085
+# Among four or more at once, a merge that widens the least gap this much has mended a split talker.
+_MUCH_WIDER = 1.5
 _BANDS = 4
 _COARSE_BINS = 16
 _STEPS = 3
@@ -62,12 +64,15 @@ def count_talkers(samples: Floats, rate: int, wanted: int | None = None) -> Coun
     start = next(members for members, distance in groups if distance > _MAYBE_APART)
     least = np.interp(len(samples) / rate, _GAP_SECONDS, _LEAST_GAPS)
     by_count, found = {len(members): as_weights(members) for members, _ in groups}, 0
+    found_gap = np.inf
     for weights, gap in _merged(features, as_weights(start)):
         count = weights.shape[1]
         by_count[count] = weights
         if not found and gap > least and count <= MAX_SOURCES:
-            found = count
-        if found > 3 and count <= (wanted or found):  # a count of three is checked against two
+            found, found_gap = count, gap
+        elif 3 <= count == found - 1 and gap > _MUCH_WIDER * found_gap:
+            found -= _all_overlap(by_count[found], features, _THIRD_OVERLAP)
+        if found > 3 and count <= min(wanted or found, found - 1):  # three is checked against two
             break
 
     if found == 1 and (pair := iva_pair(samples, short, mask)).are_two_voices:

@@ -13,6 +13,7 @@ from unhiss.storage import load_arrays, save_arrays
 SHIPPED = MODEL_FOLDER / "calibration.npz"
 _FORMAT, _VERSION = "unhiss SNR calibration", 1
 _LEAST_MARGIN_DB = 0.2
+_MOST_LIFT_DB = 20  # more would be a guess at speech of which nothing was heard
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Calibration:
     def correct(self, cues: Doubles) -> tuple[float, float, float]:
         """The SNR, and the ends of its 90 % interval."""
         low, db, high = 10 * cues[0] + np.sinh(self.layer(cues) @ self.output)
+        db = min(db, 10 * cues[0] + _MOST_LIFT_DB)
         return db, min(low, db - _LEAST_MARGIN_DB), max(high, db + _LEAST_MARGIN_DB)
 
     def layer(self, cues: Doubles) -> Doubles:
