@@ -102,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds eval/")
     parser.add_argument(
-        "names", nargs="*", help="methods, peers, or live; by default the chief ones"
+        "names", nargs="*", help="methods, peers or live, with :WEIGHTS for other weights"
     )
     parser.add_argument("--only", choices=tables, action="append", help="print these tables alone")
     arguments = parser.parse_args()

@@ -119,14 +119,21 @@ PEERS: dict[str, Callable[[], Denoiser]] = {
 
 
 def load(name: str) -> Denoiser:
-    """A peer; a method of unhiss, on one core; or `live`, the default as a stream gets it."""
+    """A peer; a method of unhiss, on one core; or `live`, the default as a stream gets it.
+
+    With a colon and a path, as in `live:weights.npz`, the network has those weights.
+    """
     if name in PEERS:
         return PEERS[name]()
-    return _live if name == "live" else functools.partial(unhiss.enhance, method=name, jobs=1)
+    name, _, weights = name.partition(":")
+    changes = {"prior.model": weights} if weights else {}
+    if name == "live":
+        return functools.partial(_live, method=unhiss.configure("auto", changes))
+    return functools.partial(unhiss.enhance, method=unhiss.configure(name, changes), jobs=1)
 
 
-def _live(audio: Floats, rate: int) -> Floats:
-    enhancer = unhiss.Enhancer(rate)
+def _live(audio: Floats, rate: int, method: unhiss.Method) -> Floats:
+    enhancer = unhiss.Enhancer(rate, method=method)
     blocks = np.split(audio, range(rate // 100, len(audio), rate // 100))
     return np.concatenate([*map(enhancer.process, blocks), enhancer.flush()])[enhancer.latency :]
 

@@ -1,7 +1,8 @@
 """Does enhancing help a recogniser? `python -m benchmarks.recognition DATA`.
 
 The data has no transcripts, so the references are model-labelled: whisper-small's, of the clean
-speech. It needs PyTorch and transformers, and downloads both models from huggingface.co.
+speech. It needs PyTorch, transformers and ctranslate2, and downloads both models from
+huggingface.co.
 """
 
 import argparse
@@ -9,8 +10,9 @@ import hashlib
 import json
 from pathlib import Path
 
+import ctranslate2
 import numpy as np
-from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
+from transformers import WhisperProcessor, logging
 
 import unhiss
 from benchmarks.quality import pairs
@@ -19,18 +21,21 @@ from unhiss.dsp.samples import Floats
 
 _RATE = 16_000
 _SNRS = (None, 15, 5, 0)
-_REDUCTIONS = (6, 12, None)
+_REDUCTIONS = (6, None)
+_SENTENCES_A_CLIP = 4
+_PROMPT = ["<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"]
 
 
 class Recogniser:
-    """Normalised words, kept on disk for each clip, since they take minutes."""
+    """Whisper in 8 bits. Its normalised words are kept on disk, since they take minutes."""
 
     def __init__(self, name: str, cache: Path) -> None:
         self._processor = WhisperProcessor.from_pretrained(f"openai/{name}")
-        self._model = WhisperForConditionalGeneration.from_pretrained(
-            f"openai/{name}", use_safetensors=True
-        )
-        self._path = cache / f"{name}.json"
+        if not (cache / name).exists():
+            converter = ctranslate2.converters.TransformersConverter(f"openai/{name}")
+            converter.convert(str(cache / name), quantization="int8")
+        self._model = ctranslate2.models.Whisper(str(cache / name), intra_threads=1)
+        self._path = cache / name / "transcripts.json"
         self._heard = json.loads(self._path.read_text()) if self._path.exists() else {}
 
     def words(self, clips: list[Floats]) -> list[list[str]]:
@@ -38,10 +43,12 @@ class Recogniser:
 
     def _text(self, clip: Floats) -> str:
         if (key := hashlib.sha256(clip.tobytes()).hexdigest()) not in self._heard:
-            inputs = self._processor(clip, sampling_rate=_RATE, return_tensors="pt")
+            mels = self._processor(clip, sampling_rate=_RATE, return_tensors="np").input_features
+            features = ctranslate2.StorageView.from_array(np.ascontiguousarray(mels))
             most = 10 + 6 * len(clip) // _RATE  # a recogniser that loops would swamp the count
-            tokens = self._model.generate(**inputs, language="en", max_new_tokens=most)
-            text = self._processor.decode(tokens[0], skip_special_tokens=True)
+            # It keeps half of the length for a prompt.
+            [result] = self._model.generate(features, [_PROMPT], beam_size=1, max_length=2 * most)
+            text = self._processor.decode(result.sequences_ids[0], skip_special_tokens=True)
             self._heard[key] = self._processor.tokenizer.normalize(text)
             with atomic(self._path) as partial:
                 partial.write_text(json.dumps(self._heard))
@@ -52,10 +59,12 @@ def clips_and_noises(data: Path) -> list[tuple[Floats, Floats]]:
     """Read speech, with the noises of DNS and NOISEX in turn. Joining clips to fill Whisper's half
     minute would be quicker, but it then skips whole sentences."""
     talkers = [unhiss.read(path)[0] for path in sorted((data / "eval/talkers").glob("*.flac"))]
-    dns = pairs(data, "dns")
+    dns, sentences = pairs(data, "dns"), [clean for clean, _, _ in pairs(data, "voicebank")]
     noises = [noisy - clean for clean, noisy, _ in dns]
     noises += [unhiss.read(path)[0] for path in sorted((data / "eval/noisex").glob("*.flac"))]
     speech = talkers + [clean for clean, _, _ in dns]
+    for first in range(0, len(sentences), _SENTENCES_A_CLIP):
+        speech.append(np.concatenate(sentences[first : first + _SENTENCES_A_CLIP]))
     return [(clean, noises[i % len(noises)]) for i, clean in enumerate(speech)]
 
 

@@ -49,6 +49,16 @@ class Batch(NamedTuple):
         batch.means.mul_(scale)
         return batch
 
+    def with_residual(self, share: Tensor) -> "Batch":
+        """With this share of the noise's amplitude left in what should come out."""
+        noisy, clean, cosine = self.treble.unbind(2)
+        along = torch.lerp(clean * cosine, noisy, share)
+        wanted = (along**2 + ((1 - share) * clean) ** 2 * (1 - cosine**2).clamp(min=0)).sqrt()
+        return self._replace(
+            clean=torch.lerp(self.clean, self.noisy[1:-1], share),
+            treble=torch.stack([noisy, wanted, along / (wanted + 1e-12)], dim=2),
+        )
+
     def split(self, size: int) -> Iterator["Batch"]:
         fields = (field.split(size, dim=min(field.ndim - 1, 1)) for field in self)
         return (Batch(*map(Tensor.contiguous, part)) for part in zip(*fields, strict=True))

@@ -1,12 +1,11 @@
 """Weights, methods and peers on held-out mixtures, run as users run them.
 
-    python -m training.compare CORPUS CACHE runs/a/weights.npz auto deepfilternet
+    python -m training.compare CORPUS CACHE auto:runs/a/weights.npz auto live deepfilternet
 
 It needs the judges of `benchmarks/requirements.txt`.
 """
 
 import argparse
-import functools
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +19,6 @@ from training.studio import Library, Studio, excerpt
 from unhiss.dsp.samples import Floats
 
 _LEVEL, _SAMPLES = 0.05, 122_880  # DNSMOS depends on the level
-
-
-def denoiser(name: str) -> peers.Denoiser:
-    if not name.endswith(".npz"):
-        return peers.load(name)
-    method = unhiss.configure("auto", {"prior.model": name})
-    return functools.partial(unhiss.enhance, method=method)
 
 
 def plain_mixtures(corpus: Corpus, count: int) -> list[tuple[Floats, Floats]]:
@@ -70,7 +62,7 @@ def main() -> None:
     pairs = plain_mixtures(split(corpus)[1], arguments.scenes)
     print("DNSMOS / Distill-MOS, PESQ / STOI / SI-SDR")
     for name in arguments.names:
-        print(f"{name}: {scores(denoiser(name), pairs)}", flush=True)
+        print(f"{name}: {scores(peers.load(name), pairs)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ class Mix(NamedTuple):
     envelope: float = 0.45
     loudness: float = 0.25
     lost_voice: float = 0.5
+    opening_noise: float = 0.1
+    residual: float = 0.0125  # of the noise's amplitude: it masks the live pass's slips
     live: float = 0.7  # of the live pass, beside the backward one
     guess: float = 0.1
     assessment: float = 0.12
@@ -74,7 +76,8 @@ class Loss(nn.Module):
     def forward(self, answers: list[Answer], assessments: Tensor | None, batch: Batch) -> Tensor:
         """The loss of each scene."""
         live = self.output(answers[0], batch)
-        loss = self._errors(live, batch, self.live_mix) + self._opening_error(live, batch)
+        loss = self._errors(live, batch.with_residual(self.mix.residual), self.live_mix)
+        loss = loss + self._opening_error(live, batch)
         if assessments is None:
             return loss
         _, backward, guess = answers
@@ -150,12 +153,17 @@ class Loss(nn.Module):
         return others
 
     def _opening_error(self, output: Output, batch: Batch) -> Tensor:
-        """A pass that has not yet heard the noise had better let it through than lose a word."""
+        """A pass that has not yet heard the noise had better let it through than lose a word.
+
+        The noise has its own, lower price, or the pass would let through even what is plain hiss.
+        """
         spectra = output.spectra, batch.clean, batch.noisy[1:-1]
         heard, wanted, noisy = (_power(one[:_OPENING_FRAMES]) + 1e-10 for one in spectra)
         lost = ((wanted.sqrt() - heard.sqrt()).relu() ** 2).sum((0, 2)) / (wanted.sum((0, 2)) + 1)
         erased = _lost_voice(heard, wanted, noisy, frames=2)
-        return batch.is_opening * (0.4 + 2.2 * batch.is_stream) * (_softened(lost) + erased / 2)
+        leaked = self.mix.opening_noise * _leaked_noise(heard, wanted, noisy, frames=2)
+        weight = batch.is_opening * (0.4 + 2.2 * batch.is_stream)
+        return weight * (_softened(lost) + erased / 2 + leaked)
 
 
 def _power(spectra: Tensor) -> Tensor:
@@ -190,16 +198,27 @@ def _softened(error: Tensor) -> Tensor:
 def _lost_voice(
     heard: Tensor, wanted: Tensor, noisy: Tensor, frames: int = _SYLLABLE_FRAMES
 ) -> Tensor:
-    """The level that syllables above the noise lose, however quiet they are beside the others.
+    """The level that audible syllables lose, however quiet they are beside the others.
 
-    As a logarithm, it still has a slope where a voice was erased.
+    As a logarithm, it still has a slope where a voice was erased. Each may lose 2 dB for nothing,
+    and up to 6 dB where noise or echo outweighs it.
     """
-    heard, wanted, noisy = (
-        power[..., 3:].sum(2).unflatten(0, (-1, frames)).sum(1) + 1e-6
-        for power in (heard, wanted, noisy)
-    )
-    is_plain = (wanted > 0.35 * noisy) & (wanted > 1e-3)
-    return (0.5 * (0.63 * wanted / heard).log().relu() * is_plain).mean(0)
+    heard, wanted, noisy = (_energies(power, frames) for power in (heard, wanted, noisy))
+    is_audible = (wanted > 0.15 * noisy) & (wanted > 1e-3)
+    least = wanted * (1.8 * wanted / noisy).clamp(max=0.63)
+    return (0.5 * (least / heard).log().relu() * is_audible).mean(0)
+
+
+def _leaked_noise(heard: Tensor, wanted: Tensor, noisy: Tensor, frames: int) -> Tensor:
+    """The level by which pauses fall short of losing 25 dB."""
+    heard, wanted, noisy = (_energies(power, frames) for power in (heard, wanted, noisy))
+    most = 0.003 * noisy
+    return (0.5 * (heard / most).log().relu() * (wanted < most)).mean(0)
+
+
+def _energies(power: Tensor, frames: int) -> Tensor:
+    """Of each run of so many frames, without the rumble."""
+    return power[..., 3:].sum(2).unflatten(0, (-1, frames)).sum(1) + 1e-6
 
 
 def _assessment_error(assessments: Tensor, batch: Batch) -> Tensor:

@@ -16,7 +16,7 @@ from unhiss.stages import Frames
 
 CHUNK_FRAMES = 128
 KINDS = {
-    "talk": 0.385,
+    "talk": 0.375,
     "room": 0.22,
     "clean": 0.03,
     "no speech": 0.01,
@@ -26,7 +26,7 @@ KINDS = {
     "whisper": 0.02,
     "song": 0.055,
     "laughter": 0.015,
-    "radio": 0.03,
+    "radio": 0.04,
     "codec": 0.02,
     "hum": 0.01,
 }
@@ -36,7 +36,7 @@ _LONG_CHUNKS = {
     "pause": {4: 0.45, 6: 0.38, 12: 0.15, 32: 0.02},
     "quiet talker": {3: 0.3, 4: 0.4, 6: 0.3},
 }
-_ROOM_CHANCES = {"room": 1.0, "overlap": 0.25, "clean": 0.0}
+_ROOM_CHANCES = {"room": 1.0, "overlap": 0.35, "radio": 0.4, "song": 0.2, "clean": 0.0}
 _MANNERS = {
     "whisper": {whispered: 0.7, spoken: 0.3},
     "song": {sung: 0.3, performed: 0.55, spoken: 0.15},

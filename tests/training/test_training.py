@@ -122,6 +122,20 @@ def test_a_batch_splits_into_the_scenes_it_was_made_of():
         torch.testing.assert_close(part, Batch.of([example], cpu))
 
 
+def test_a_residual_is_the_same_as_noise_in_the_clean_sound():
+    clean, noise = (white(128 * 768, level, seed) for seed, level in enumerate([0.1, 0.05]))
+
+    def batch(wanted):
+        scene = Scene(wanted, clean + noise, 48_000, False, 0, np.ones(128))
+        return Batch.of([make_example(scene, DESIGN.edges, False)], torch.device("cpu"))
+
+    ours, theirs = batch(clean).with_residual(torch.tensor(0.3)), batch(clean + 0.3 * noise)
+    scale = ours.noisy.norm() / theirs.noisy.norm()
+    assert (ours.clean - scale * theirs.clean)[..., 8:].abs().max() < 1e-3  # above the mean's bins
+    assert (ours.treble[:, :, 1] - scale * theirs.treble[:, :, 1]).abs().max() < 1e-3
+    assert (ours.treble[:, :, 2] - theirs.treble[:, :, 2]).abs().max() < 1e-3
+
+
 def test_a_run_resumes_and_gives_weights_that_enhance_takes(folders, tmp_path, capsys):
     main(**folders, output=tmp_path, hours=0.0068, batch=2, from_scratch=True)
     first = capsys.readouterr().out.splitlines()
