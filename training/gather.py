@@ -31,8 +31,10 @@ RATE = 48_000
 _LEAST_PAUSE_DEPTH_DB, _LEAST_FALL_DB, _MOST_CLIPPED = 38, 22, 0.001
 _LONGEST_CLIP_SECONDS, _LONGEST_FILE_SECONDS, _LONGEST_ROOM_SECONDS = 60, 1500, 1.5
 _SIMULATED_ROOMS = 200
-# People among the noises of DATA/train. Breathing is left out: it is too like a whisper.
-_VOICES_IN_NOISE = {"laughing": "expressive", "dude_miaowing": "expressive", "breathing": None}
+_LAUGH_SECONDS, _LEAST_LAUGH_DEPTH_DB = 2, 24
+# Among the noises of DATA/train, and fit for neither side: one is too like a whisper, and the other
+# is a faint voice in loud noise.
+_AMBIGUOUS = ("breathing", "dude_miaowing")
 
 
 def gather_source(kind: str, source: dict[str, Any], root: Path, corpus: Path) -> None:
@@ -79,7 +81,7 @@ def _join(target: Path, kind: str, paths: list[Path]) -> float:
         return 0
     best = min(max(rate for _, rate in clips), RATE)
     audio = np.concatenate([resample(clip / clip.std(), rate, best) for clip, rate in clips])
-    write(target, audio * (0.9 / np.abs(audio).max()), best)
+    _write_normalised(target, audio, best)
     return seconds
 
 
@@ -102,15 +104,22 @@ def _fit_clips(kind: str, paths: list[Path]) -> Iterator[tuple[Floats, int]]:
             continue
         heard = np.flatnonzero(levels > -25) / screening.LEVELS_A_SECOND
         clip = audio[round(max(heard[0] - 0.12, 0) * rate) : round((heard[-1] + 0.2) * rate)]
-        fade = np.minimum(np.arange(len(clip), dtype=np.float32) / np.float32(0.005 * rate), 1)
-        yield (clip - clip.mean()) * fade * fade[::-1], rate
+        yield _faded(clip, rate), rate
+
+
+def _faded(clip: Floats, rate: int) -> Floats:
+    fade = np.minimum(np.arange(len(clip), dtype=np.float32) / np.float32(0.005 * rate), 1)
+    return (clip - clip.mean()) * fade * fade[::-1]
+
+
+def _write_normalised(target: Path, audio: Floats, rate: int) -> None:
+    write(target, audio * (0.9 / np.abs(audio).max()), rate)
 
 
 def _write_room(target: Path, response: Floats, rate: int) -> None:
     onset = int(np.argmax(np.abs(response) > 0.3 * np.abs(response).max()))
     response = response[max(onset - rate // 1000, 0) :][: round(_LONGEST_ROOM_SECONDS * rate)]
-    response = resample(response, rate, RATE)
-    write(target, response * (0.9 / np.abs(response).max()), RATE)
+    _write_normalised(target, resample(response, rate, RATE), RATE)
 
 
 def simulate_rooms(folder: Path) -> None:
@@ -146,10 +155,25 @@ def synthesise_speech(folder: Path) -> None:
 def copy_train(train: Path, corpus: Path) -> None:
     """Those files of `train` that the whole sources have not replaced."""
     for path in sorted([*train.rglob("*.opus"), *train.rglob("*.flac")]):
-        kind = _VOICES_IN_NOISE.get(path.stem, path.relative_to(train).parts[0])
-        if kind and path.parent.name not in ("arctic", "nathalie", "speechocean"):
-            (folder := corpus / kind / path.parent.name).mkdir(parents=True, exist_ok=True)
+        if path.stem in _AMBIGUOUS or path.parent.name in ("arctic", "nathalie", "speechocean"):
+            continue
+        kind = "expressive" if path.stem == "laughing" else path.relative_to(train).parts[0]
+        (folder := corpus / kind / path.parent.name).mkdir(parents=True, exist_ok=True)
+        if path.stem == "laughing":
+            _write_lone_laughs(folder / "laughing.flac", *read(path))
+        else:
             shutil.copyfile(path, folder / path.name)
+
+
+def _write_lone_laughs(target: Path, audio: Floats, rate: int) -> None:
+    """One person's laugh has deep gaps. A crowd's has none, and would teach that babble stays."""
+    size = _LAUGH_SECONDS * rate
+    laughs = [
+        _faded(stretch / stretch.std(), rate)
+        for stretch in audio[: len(audio) // size * size].reshape(-1, size)
+        if screening.pause_depth_db(screening.levels_db(stretch, rate)) > _LEAST_LAUGH_DEPTH_DB
+    ]
+    _write_normalised(target, np.concatenate(laughs), rate)
 
 
 def main() -> None:

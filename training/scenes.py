@@ -16,7 +16,7 @@ from unhiss.stages import Frames
 
 CHUNK_FRAMES = 128
 KINDS = {
-    "talk": 0.375,
+    "talk": 0.365,
     "room": 0.22,
     "clean": 0.03,
     "no speech": 0.01,
@@ -24,7 +24,7 @@ KINDS = {
     "quiet talker": 0.03,
     "overlap": 0.08,
     "whisper": 0.02,
-    "song": 0.055,
+    "song": 0.065,
     "laughter": 0.015,
     "radio": 0.04,
     "codec": 0.02,

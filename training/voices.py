@@ -109,7 +109,7 @@ def sung(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
         semitones += studio.between(0.05, 0.9) * np.sin(2 * np.pi * studio.between(4, 7) * time)
     if studio.chance(0.8):
         semitones += studio.wander(length, int(time[-1] * rng.uniform(2, 30)), rng.uniform(0, 0.15))
-    pitch = np.exp(rng.uniform(np.log(100), np.log(320 if studio.chance(0.7) else 900)))
+    pitch = np.exp(rng.uniform(np.log(100), np.log(320 if studio.chance(0.55) else 900)))
     sound = _vowel(studio, rate, pitch * np.exp2(semitones / 12), breath_db=(-45, -20))
     swell = np.exp(studio.wander(length, 2 + int(time[-1] * 2), rng.uniform(0, 0.3)))
     return unit(_faded(sound * swell, int(rate * rng.uniform(0.01, 0.15))))
