@@ -36,7 +36,7 @@ class Mix(NamedTuple):
     loudness: float = 0.25
     lost_voice: float = 0.5
     opening_noise: float = 0.1
-    residual: float = 0.0125  # of the noise's amplitude: it masks the live pass's slips
+    residual: float = 0.009  # of the noise's amplitude: it masks the live pass's slips
     live: float = 0.7  # of the live pass, beside the backward one
     guess: float = 0.1
     assessment: float = 0.12
