@@ -23,6 +23,7 @@ import pyroomacoustics
 import scipy.io
 
 from training import screening
+from training.voices import faded
 from unhiss import UnhissError, read, write
 from unhiss.audio import resample
 from unhiss.dsp.samples import Floats
@@ -104,12 +105,7 @@ def _fit_clips(kind: str, paths: list[Path]) -> Iterator[tuple[Floats, int]]:
             continue
         heard = np.flatnonzero(levels > -25) / screening.LEVELS_A_SECOND
         clip = audio[round(max(heard[0] - 0.12, 0) * rate) : round((heard[-1] + 0.2) * rate)]
-        yield _faded(clip, rate), rate
-
-
-def _faded(clip: Floats, rate: int) -> Floats:
-    fade = np.minimum(np.arange(len(clip), dtype=np.float32) / np.float32(0.005 * rate), 1)
-    return (clip - clip.mean()) * fade * fade[::-1]
+        yield faded(clip - clip.mean(), rate // 200), rate
 
 
 def _write_normalised(target: Path, audio: Floats, rate: int) -> None:
@@ -169,7 +165,7 @@ def _write_lone_laughs(target: Path, audio: Floats, rate: int) -> None:
     """One person's laugh has deep gaps. A crowd's has none, and would teach that babble stays."""
     size = _LAUGH_SECONDS * rate
     laughs = [
-        _faded(stretch / stretch.std(), rate)
+        faded((stretch - stretch.mean()) / stretch.std(), rate // 200)
         for stretch in audio[: len(audio) // size * size].reshape(-1, size)
         if screening.pause_depth_db(screening.levels_db(stretch, rate)) > _LEAST_LAUGH_DEPTH_DB
     ]

@@ -61,7 +61,7 @@ def spoken(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
         start, stop = pauses[np.minimum(marks, len(pauses) - 1)]
         length = min((stop - start + 1) * step, 2 * length)
     phrase = excerpt(talker, rate, start * step, length) * _gate(talker, start, step, length)
-    return _faded(phrase, rate // 100)
+    return faded(phrase, rate // 100)
 
 
 def _gate(talker: Recording, start: int, step: int, length: int) -> Floats:
@@ -112,7 +112,7 @@ def sung(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
     pitch = np.exp(rng.uniform(np.log(100), np.log(320 if studio.chance(0.55) else 900)))
     sound = _vowel(studio, rate, pitch * np.exp2(semitones / 12), breath_db=(-45, -20))
     swell = np.exp(studio.wander(length, 2 + int(time[-1] * 2), rng.uniform(0, 0.3)))
-    return unit(_faded(sound * swell, int(rate * rng.uniform(0.01, 0.15))))
+    return unit(faded(sound * swell, int(rate * rng.uniform(0.01, 0.15))))
 
 
 def laughed(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
@@ -125,7 +125,7 @@ def laughed(studio: Studio, talker: Recording, rate: int, length: int) -> Floats
     pitch = rng.uniform(140, 520) * np.exp2(octaves + studio.wander(length, 20, 0.04))
     voicing = np.sin(np.pi * np.minimum(within / studio.between(0.35, 0.8), 1)) ** 2
     sound = _vowel(studio, rate, pitch, breath_db=(-22, -3), voicing=voicing)
-    return unit(_faded(sound * np.exp(-studio.between(0, 1) * time), rate // 50))
+    return unit(faded(sound * np.exp(-studio.between(0, 1) * time), rate // 50))
 
 
 def _vowel(
@@ -165,7 +165,7 @@ def _add_treble(studio: Studio, spectrum: Spectra, stop: int) -> None:
     spectrum[top:] *= fall * studio.gain(-8, -1)
 
 
-def _faded(sound: Floats, samples: int) -> Floats:
+def faded(sound: Floats, samples: int) -> Floats:
     ramp = np.linspace(0, 1, min(samples, len(sound) // 2), dtype=np.float32)
     sound[: len(ramp)] *= ramp
     sound[len(sound) - len(ramp) :] *= ramp[::-1]
