@@ -102,16 +102,20 @@ def whispered(studio: Studio, talker: Recording, rate: int, length: int) -> Floa
 def sung(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
     """A held vowel or a line of notes, from a source and a filter."""
     rng, time = studio.rng, np.arange(length, dtype=np.float32) / np.float32(rate)
-    notes = rng.integers(-4, 5, 1 if studio.chance(0.55) else 1 + int(time[-1] * rng.uniform(1, 3)))
+    is_steady = studio.chance(0.25)  # the hardest to tell from a machine's whine
+    is_held = is_steady or studio.chance(0.4)
+    notes = rng.integers(-4, 5, 1 if is_held else 1 + int(time[-1] * rng.uniform(1, 3)))
     semitones = notes.astype(np.float32).repeat(-(-length // len(notes)))[:length]
     semitones = ndimage.uniform_filter1d(semitones, int(rate * rng.uniform(0.03, 0.12)))
-    if studio.chance(0.65):
+    if not is_steady and studio.chance(0.75):
         semitones += studio.between(0.05, 0.9) * np.sin(2 * np.pi * studio.between(4, 7) * time)
-    if studio.chance(0.8):
+    if not is_steady and studio.chance(0.9):
         semitones += studio.wander(length, int(time[-1] * rng.uniform(2, 30)), rng.uniform(0, 0.15))
     pitch = np.exp(rng.uniform(np.log(100), np.log(320 if studio.chance(0.55) else 900)))
     sound = _vowel(studio, rate, pitch * np.exp2(semitones / 12), breath_db=(-45, -20))
-    swell = np.exp(studio.wander(length, 2 + int(time[-1] * 2), rng.uniform(0, 0.3)))
+    swell = np.exp(
+        studio.wander(length, 2 + int(time[-1] * 2), rng.uniform(0, 0.3) * (not is_steady))
+    )
     return unit(faded(sound * swell, int(rate * rng.uniform(0.01, 0.15))))
 
 
