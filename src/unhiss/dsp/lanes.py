@@ -4,6 +4,7 @@ Numba's own loops would not keep them there. LLVM maps a vector of `LANES` numbe
 vectors the machine has. Nothing here checks bounds.
 """
 
+import itertools
 import platform
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,7 @@ _TARGET = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU
 
 LANES = 16
 ROWS = 10 if "+avx512f" in _TARGET else 5  # of a tile, whose sums then fill the registers
+WIDE = 4 * LANES  # outputs of a lone row's tile: with fewer sums, each would wait for its last step
 # Inputs that a lane takes at once. x86 multiplies and adds a pair in the time of one float.
 DEPTH = 2 if platform.machine().lower() in ("x86_64", "amd64") else 1
 LARGEST = 32767
@@ -54,13 +56,14 @@ def _multiply_add(builder: Any, numbers: Any, factors: Any, total: Any) -> Any:
     return builder.add(total, builder.add(first, *others) if others else first)
 
 
-def _sums(builder: Any, weights: _Matrix, inputs: list[_Matrix], rows: Any, column: Any) -> Any:
-    sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in rows]
-    tile, done = builder.udiv(column, _INDEX(LANES)), _INDEX(0)
+def _sums(builder: Any, weights: _Matrix, inputs: list[_Matrix], places: list[Any]) -> Any:
+    """Of `LANES` outputs at each row and column. LLVM merges the loads that places share."""
+    sums, done = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in places], _INDEX(0)
     for x in inputs:
         with cgutils.for_range_slice(builder, _INDEX(0), x.columns, _INDEX(DEPTH)) as (i, _):
-            factors = weights.load(tile, builder.mul(builder.add(done, i), _INDEX(LANES)), _FACTORS)
-            for row, total in zip(rows, sums, strict=True):
+            first = builder.mul(builder.add(done, i), _INDEX(LANES))
+            for (row, column), total in zip(places, sums, strict=True):
+                factors = weights.load(builder.udiv(column, _INDEX(LANES)), first, _FACTORS)
                 numbers = x.load(row, i, ir.IntType(16 * DEPTH))
                 builder.store(_multiply_add(builder, numbers, factors, builder.load(total)), total)
         done = builder.add(done, x.columns)
@@ -79,8 +82,8 @@ def _fixed_point(builder: Any, values: Any, least: Any, plus: Any) -> Any:
     return builder.trunc(builder.bitcast(rounded, _SUMS), _SHORTS)
 
 
-def _tile(height: int) -> Callable[..., None]:
-    """`tile(weights, terms, inputs, plus, out, row, column)` sets `LANES` outputs in `height` rows.
+def _tile(height: int, width: int) -> Callable[..., None]:
+    """`tile(weights, terms, inputs, plus, out, row, column)` sets `width` outputs in `height` rows.
 
     `inputs` are matrices, taken side by side. `weights` has a row for each `LANES` outputs. The
     rows of `terms` are each output's scale, bias and least value. Where `out` holds 16-bit numbers
@@ -92,13 +95,17 @@ def _tile(height: int) -> Callable[..., None]:
             return _Matrix(context, builder, kind, value) if isinstance(kind, types.Array) else None
 
         _, _, input_kinds, _, out_kind, _, _ = signature.args
-        _, _, parts, _, _, first_row, column = values
+        _, _, parts, _, _, first_row, first_column = values
         weights, terms, _, plus, out, _, _ = map(matrix, signature.args, values)
         inputs = list(map(matrix, input_kinds, cgutils.unpack_tuple(builder, parts)))
         rows = [builder.add(first_row, _INDEX(row)) for row in range(height)]
-        sums = _sums(builder, weights, inputs, rows, column)
-        scale, bias, least = (terms.load(_INDEX(row), column, _FLOATS) for row in range(3))
-        for row, total in zip(rows, sums, strict=True):
+        columns = [builder.add(first_column, _INDEX(at)) for at in range(0, width, LANES)]
+        places = list(itertools.product(rows, columns))
+        terms_of = {c: [terms.load(_INDEX(row), c, _FLOATS) for row in range(3)] for c in columns}
+        for (row, column), total in zip(
+            places, _sums(builder, weights, inputs, places), strict=True
+        ):
+            scale, bias, least = terms_of[column]
             product = builder.fmul(total, scale, flags=["contract"])
             result = builder.fadd(product, bias, flags=["contract"])
             if out_kind.dtype == types.int16:
@@ -112,4 +119,5 @@ def _tile(height: int) -> Callable[..., None]:
     return extending.intrinsic(tile)
 
 
-multiply_rows, multiply_row = _tile(ROWS), _tile(1)
+multiply_rows = _tile(ROWS, LANES)
+multiply_wide_row, multiply_row = _tile(1, WIDE), _tile(1, LANES)

@@ -11,7 +11,16 @@ from numpy.typing import NDArray
 
 from unhiss.dsp.fastmath import clip, tanh
 from unhiss.dsp.kernel import f32, fusable, inline, kernel
-from unhiss.dsp.lanes import DEPTH, LANES, LARGEST, ROWS, multiply_row, multiply_rows
+from unhiss.dsp.lanes import (
+    DEPTH,
+    LANES,
+    LARGEST,
+    ROWS,
+    WIDE,
+    multiply_row,
+    multiply_rows,
+    multiply_wide_row,
+)
 from unhiss.dsp.samples import Floats
 
 Shorts = NDArray[np.int16]
@@ -97,12 +106,15 @@ def _multiply(
     weights: Shorts, terms: Floats, inputs: tuple[Shorts, ...], plus: Shorts | None, out: Any
 ) -> None:
     rows, columns = out.shape
-    tiled = rows - rows % ROWS
+    tiled, wide = rows - rows % ROWS, columns - columns % WIDE
     for start in range(0, tiled, 8 * ROWS):  # so that the inputs stay in the fastest cache
         for column in range(0, columns, LANES):
             for row in range(start, min(start + 8 * ROWS, tiled), ROWS):
                 multiply_rows(weights, terms, inputs, plus, out, row, column)
-    for column in range(0, columns, LANES):
+    for column in range(0, wide, WIDE):
+        for row in range(tiled, rows):
+            multiply_wide_row(weights, terms, inputs, plus, out, row, column)
+    for column in range(wide, columns, LANES):
         for row in range(tiled, rows):
             multiply_row(weights, terms, inputs, plus, out, row, column)
 

@@ -36,9 +36,11 @@ ASSESSMENT = "assessment"
 """A finding beside those of `Frame`: a row that starts with the network's `ASSESSMENTS`."""
 
 _HOP_SECONDS = 0.016
-_TRACKED = ("power", "noise_power", "speech_presence", "prior_snr", "posterior_snr")
-_BATCH_FRAMES = 64  # also the least future that the backward pass hears
-_MOST_HELD_FRAMES = 40 * _BATCH_FRAMES  # more than a piece of a recording
+_TRACKED = ("power", "noise_power", "speech_presence")
+_FOR_GAIN = (*_TRACKED, "prior_snr", "posterior_snr")
+_BATCH_FRAMES = 100
+_LEAST_FUTURE_FRAMES = 64  # that the backward pass hears
+_MOST_HELD_FRAMES = 2560  # more than a piece of a recording
 
 
 class _Batch(NamedTuple):
@@ -78,7 +80,7 @@ class NetworkEstimator:
         steps = tracking_steps(method.noise, frame, initial_noise, setup.known_noise)
         self._tracker = FrameLoop(steps, frame, ["power"], _TRACKED)
         gain_steps = method.gain_steps(gain_frame, setup.least_gain)
-        self._gain = FrameLoop(gain_steps, gain_frame, _TRACKED, self._names)
+        self._gain = FrameLoop(gain_steps, gain_frame, _FOR_GAIN, self._names)
 
         bins, runs_backward = len(frame.power), listens_ahead and bool(weights.design.backward)
         self._band_of_bin = band_of_each_bin(weights.edges, bins)
@@ -102,7 +104,11 @@ class NetworkEstimator:
 
     def process(self, spectra: Spectra) -> Iterator[Estimate]:
         while len(spectra):
-            count = _BATCH_FRAMES - self._held_frames % _BATCH_FRAMES
+            room = _MOST_HELD_FRAMES - self._held_frames
+            is_future = (
+                room <= _LEAST_FUTURE_FRAMES
+            )  # which is held on, and so in batches of its own
+            count = min(room if is_future else room - _LEAST_FUTURE_FRAMES, _BATCH_FRAMES)
             batch, spectra = self._hear(spectra[:count]), spectra[count:]
             if not self.latency:
                 yield self._estimate(batch, batch.forward)
@@ -110,7 +116,7 @@ class NetworkEstimator:
             self._held.append(batch)
             self._held_frames += len(batch.muted)
             if self._held_frames == _MOST_HELD_FRAMES:
-                yield from self._release(kept=_BATCH_FRAMES)
+                yield from self._release(kept=_LEAST_FUTURE_FRAMES)
 
     def flush(self) -> Iterator[Estimate]:
         return self._release(kept=0) if self._held else iter(())
@@ -140,8 +146,10 @@ class NetworkEstimator:
             yield self._estimate(batch, answers.pop())
 
     def _estimate(self, batch: _Batch, answer: Answer) -> Estimate:
-        set_snrs(answer.logits, self._band_of_bin, batch.tracked)
-        found, sound = self._gain.run(batch.tracked), unmuted(batch.spectra, batch.muted)
+        given = np.empty((len(batch.tracked), len(_FOR_GAIN), len(self._band_of_bin)), np.float32)
+        given[:, : len(_TRACKED)] = batch.tracked
+        set_snrs(answer.logits, self._band_of_bin, given)
+        found, sound = self._gain.run(given), unmuted(batch.spectra, batch.muted)
         apply_gains(sound.view(np.float32), found)
         add_filtered(answer.head, batch.low, found, f32(self._setup.least_gain), sound)
         if sound is not batch.spectra:
