@@ -87,7 +87,7 @@ def _tile(height: int, width: int) -> Callable[..., None]:
 
     `inputs` are matrices, taken side by side. `weights` has a row for each `LANES` outputs. The
     rows of `terms` are each output's scale, bias and least value. Where `out` holds 16-bit numbers
-    and not floats, they are raised to that least, and `plus` is added unless it is None.
+    and not floats, they are raised to that least. `plus` is like `out`, and is added unless None.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -111,6 +111,8 @@ def _tile(height: int, width: int) -> Callable[..., None]:
             if out_kind.dtype == types.int16:
                 added = plus and plus.load(row, column, _SHORTS)
                 result = _fixed_point(builder, result, least, added)
+            elif plus:
+                result = builder.fadd(result, plus.load(row, column, _FLOATS))
             builder.store(result, out.at(row, column, result.type), align=2)
 
     def tile(_: Any, w: Any, terms: Any, x: Any, plus: Any, out: Any, row: Any, column: Any) -> Any:

@@ -38,17 +38,19 @@ class Layer(NamedTuple):
 class Lstm(NamedTuple):
     """With a row of state for each row of a frame."""
 
-    layer: Layer
+    of_input: Layer
+    of_hidden: Layer
     hidden: Shorts
     cell: Floats
-    gates: Floats
+    gates: Floats  # of as many frames as fill a tile: their inputs are multiplied at once
     is_backward: bool
 
     @staticmethod
-    def start(layer: Layer, rows: int, is_backward: bool) -> "Lstm":
-        gates = aligned(np.zeros((rows, layer.terms.shape[1]), np.float32))
-        cell = aligned(gates[:, ::4])
-        return Lstm(layer, cell.astype(np.int16), cell, gates, is_backward)
+    def start(of_input: Layer, of_hidden: Layer, rows: int, is_backward: bool) -> "Lstm":
+        frames = -(-ROWS // rows)
+        gates = aligned(np.zeros((frames * rows, of_input.terms.shape[1]), np.float32))
+        cell = aligned(gates[:rows, ::4])
+        return Lstm(of_input, of_hidden, cell.astype(np.int16), cell, gates, is_backward)
 
 
 def linear_layer(weights: Floats, bias: Floats, *, relu: bool = False) -> Layer:
@@ -57,7 +59,7 @@ def linear_layer(weights: Floats, bias: Floats, *, relu: bool = False) -> Layer:
 
 
 def lstm_layer(weights: Floats, bias: Floats) -> Layer:
-    """Its gates are in PyTorch's order, and take its last output beside its input."""
+    """What an LSTM's input, or its last output, adds to its gates, which are in PyTorch's order."""
     halves = np.repeat([0.5, 0.5, 1, 0.5], len(bias) // 4).astype(np.float32)  # see `_sigmoid`
     return _layer(halves[:, None] * weights, STEP, halves * bias, least=-np.inf)
 
@@ -74,8 +76,16 @@ def linear(layer: Layer, inputs: tuple[Shorts, ...], plus: Shorts | None = None)
 @fusable
 def add_lstm(lstm: Lstm, x: Shorts) -> None:
     """Add to `x`, which has the rows of one frame after another, what the LSTM makes of it."""
-    (weights, terms), hidden, cell, gates, is_backward = lstm
-    _add_lstm(weights, terms, hidden, cell, gates, is_backward, x)
+    of_input, of_hidden, hidden, cell, gates, is_backward = lstm
+    _add_lstm(
+        (of_input.weights, of_input.terms),
+        (of_hidden.weights, of_hidden.terms),
+        hidden,
+        cell,
+        gates,
+        is_backward,
+        x,
+    )
 
 
 def aligned(values: NDArray[Any]) -> NDArray[Any]:
@@ -103,7 +113,7 @@ def _layer(weights: Floats, step: float, bias: Floats, least: float) -> Layer:
 
 @kernel
 def _multiply(
-    weights: Shorts, terms: Floats, inputs: tuple[Shorts, ...], plus: Shorts | None, out: Any
+    weights: Shorts, terms: Floats, inputs: tuple[Shorts, ...], plus: Any, out: Any
 ) -> None:
     rows, columns = out.shape
     tiled, wide = rows - rows % ROWS, columns - columns % WIDE
@@ -121,31 +131,45 @@ def _multiply(
 
 @kernel
 def _add_lstm(
-    weights: Shorts,
-    terms: Floats,
+    of_input: tuple[Shorts, Floats],
+    of_hidden: tuple[Shorts, Floats],
     hidden: Shorts,
     cell: Floats,
     gates: Floats,
     is_backward: bool,
     x: Shorts,
 ) -> None:
+    for done in range(0, len(x), len(gates)):
+        part = x[_next_rows(len(x), done, len(gates), is_backward)]
+        _multiply(of_input[0], of_input[1], (part,), None, gates[: len(part)])
+        for at in range(0, len(part), len(cell)):
+            frame = _next_rows(len(part), at, len(cell), is_backward)
+            own = gates[frame]
+            _multiply(of_hidden[0], of_hidden[1], (hidden,), own, own)
+            _step_cells(own, hidden, cell, part[frame])
+
+
+@inline
+def _next_rows(rows: int, done: int, count: int, is_backward: bool) -> slice:
+    first = rows - done - count if is_backward else done
+    return slice(max(first, 0), first + count)
+
+
+@inline
+def _step_cells(gates: Floats, hidden: Shorts, cell: Floats, frame: Shorts) -> None:
     rows, size = cell.shape
-    for done in range(0, len(x), rows):
-        first = len(x) - rows - done if is_backward else done
-        frame = x[first : first + rows]
-        _multiply(weights, terms, (hidden, frame), None, gates)
-        for row in range(rows):
-            for i in range(4 * size):
-                gates[row, i] = tanh(gates[row, i])
-        for row in range(rows):
-            write, keep, new = gates[row], gates[row, size:], gates[row, 2 * size :]
-            read = gates[row, 3 * size :]
-            for i in range(size):
-                written = _sigmoid(write[i]) * new[i] + 1e-20  # lest a cell turn denormal
-                cell[row, i] = value = _sigmoid(keep[i]) * cell[row, i] + written
-                output = np.int32(np.rint(f32(ONE) * _sigmoid(read[i]) * tanh(value)))
-                hidden[row, i] = output
-                frame[row, i] = min(np.int32(frame[row, i] + output), np.int32(LARGEST))
+    for row in range(rows):
+        for i in range(4 * size):
+            gates[row, i] = tanh(gates[row, i])
+    for row in range(rows):
+        write, keep, new = gates[row], gates[row, size:], gates[row, 2 * size :]
+        read = gates[row, 3 * size :]
+        for i in range(size):
+            written = _sigmoid(write[i]) * new[i] + 1e-20  # lest a cell turn denormal
+            cell[row, i] = value = _sigmoid(keep[i]) * cell[row, i] + written
+            output = np.int32(np.rint(f32(ONE) * _sigmoid(read[i]) * tanh(value)))
+            hidden[row, i] = output
+            frame[row, i] = min(np.int32(frame[row, i] + output), np.int32(LARGEST))
 
 
 @inline

@@ -1,13 +1,12 @@
 """One pass of the network through some frames. Arrays have a row for each group of each frame."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from unhiss.dsp.kernel import fusable, kernel
 from unhiss.dsp.layers import Layer, Lstm, Shorts, add_lstm, linear, linear_layer, lstm_layer
-from unhiss.dsp.samples import Floats
 from unhiss.network.inputs import marks
 from unhiss.network.weights import Weights
 
@@ -38,15 +37,14 @@ class Pass(NamedTuple):
         """The live pass only `guesses` for the backward one, with its first block."""
         groups, is_backward = weights.design.groups, name == "backward"
 
+        def layer(block: int, key: str) -> Any:
+            path, rows = f"{name}.blocks.{block}.{key}", 1 if key == "whole_memory" else groups
+            if key.endswith("memory"):
+                return Lstm.start(*_lstm_layers(weights, path), rows, is_backward)
+            return _layer(weights, path)
+
         def block(number: int) -> Block:
-            layers = {
-                key: _layer(weights, f"{name}.blocks.{number}.{key}") for key in Block._fields
-            }
-            memories = {
-                key: Lstm.start(layers[key], rows, is_backward)
-                for key, rows in (("whole_memory", 1), ("group_memory", groups))
-            }
-            return Block._make((layers | memories).values())
+            return Block._make(layer(number, key) for key in Block._fields)
 
         blocks = tuple(map(block, range(1 if guesses else getattr(weights.design, name).blocks)))
         head = _layer(weights, "guess" if guesses else f"{name}.head")
@@ -94,13 +92,18 @@ def _neighbours(summary: Shorts, groups: int, below: Shorts, above: Shorts) -> N
 
 @functools.lru_cache(maxsize=128)
 def _layer(weights: Weights, name: str) -> Layer:
-    def array(key: str) -> Floats:
-        return weights.arrays[f"{name}.{key}"]
+    matrix, bias = (weights.arrays[f"{name}.{key}"] for key in ("weight", "bias"))
+    return linear_layer(matrix, bias, relu=name.endswith(("gather", "mix")))
 
-    if name.endswith("memory"):
-        matrix = np.hstack([array("weight_hh_l0"), array("weight_ih_l0")])
-        return lstm_layer(matrix, array("bias_hh_l0") + array("bias_ih_l0"))
-    return linear_layer(array("weight"), array("bias"), relu=name.endswith(("gather", "mix")))
+
+@functools.lru_cache(maxsize=32)
+def _lstm_layers(weights: Weights, name: str) -> tuple[Layer, Layer]:
+    def layer(part: str) -> Layer:
+        return lstm_layer(
+            *(weights.arrays[f"{name}.{key}_{part}_l0"] for key in ("weight", "bias"))
+        )
+
+    return layer("ih"), layer("hh")
 
 
 @functools.lru_cache(maxsize=16)
