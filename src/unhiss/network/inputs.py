@@ -5,7 +5,7 @@ import functools
 
 import numpy as np
 
-from unhiss.dsp.fastmath import clip
+from unhiss.dsp.fastmath import clip, exp
 from unhiss.dsp.kernel import f32, fusable, inline, kernel
 from unhiss.dsp.layers import ONE, STEP, Layer, Shorts, fixed_point, linear, linear_layer
 from unhiss.dsp.samples import Floats
@@ -53,16 +53,39 @@ def _blank(levels: Floats, features: int) -> Shorts:
 
 def _harmonics(levels: Floats, logits: Floats) -> Shorts:
     """Where the harmonics lie, by the pitches that fit what the guess keeps."""
-
-    def shares(values: Floats, totals: Floats) -> Shorts:
-        return np.rint(values * (_FINER * ONE / totals[:, None])).astype(np.int16)
-
     score, comb = _pitch_layers()
-    odds_against = np.exp(-logits[:, :FILTERED_BINS].clip(-60, 60))
-    root = np.exp(levels[:, :FILTERED_BINS, SHAPE]) / np.sqrt(1 + odds_against)
-    scores = linear(score, (shares(root, np.linalg.norm(root, axis=1) + 1e-9),))
-    pitches = np.exp(scores * f32(PITCH_SHARPNESS * STEP / _FINER))
-    return linear(comb, (shares(pitches, pitches.sum(axis=1)),))
+    roots = np.empty((len(levels), FILTERED_BINS), np.int16)
+    _kept_roots(levels, logits, np.empty(FILTERED_BINS, np.float32), roots)
+    pitches = linear(score, (roots,))
+    _softmax(pitches, np.empty(pitches.shape[1], np.float32))
+    return linear(comb, (pitches,))
+
+
+@kernel
+def _kept_roots(levels: Floats, logits: Floats, row: Floats, roots: Shorts) -> None:
+    """The root of the amplitude of what is kept in each bin, with unit energy in each frame."""
+    for t in range(len(roots)):
+        energy = 1e-18
+        for k in range(len(row)):
+            row[k] = exp(levels[t, k, SHAPE]) / np.sqrt(1.0 + exp(-logits[t, k]))
+            energy += row[k] * row[k]
+        _lay_shares(row, np.sqrt(energy), roots[t])
+
+
+@kernel
+def _softmax(scores: Shorts, row: Floats) -> None:
+    for t in range(len(scores)):
+        total = 0.0
+        for i in range(len(row)):
+            row[i] = exp(f32(scores[t, i]) * f32(PITCH_SHARPNESS * STEP / _FINER))
+            total += row[i]
+        _lay_shares(row, total, scores[t])
+
+
+@inline
+def _lay_shares(values: Floats, total: float, into: Shorts) -> None:
+    for i in range(len(values)):
+        into[i] = fixed_point(values[i] * (f32(_FINER) / total))
 
 
 @functools.cache

@@ -4,17 +4,19 @@ Frames are centred on knots a hop apart, and `cycles` is the mains' phase at eac
 are folded into a table of one cycle, so the cost does not grow with the number of harmonics.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from unhiss.dsp.kernel import f32, kernel
+from unhiss.dsp.kernel import f32, inline, kernel
 from unhiss.dsp.samples import Doubles, Floats
 
 Amplitudes = NDArray[np.complex128]
 """`(knots, harmonics)`, one-sided, from the first harmonic up."""
 
-_TABLE = 1024
+_TABLE, _BITS = 1024, 24
 _HIGHEST_HZ = 4000
 
 
@@ -49,13 +51,11 @@ class Cycles:
 def _fold(samples: Floats, cycles: Doubles, rise: Floats, tables: Floats) -> None:
     hop = len(rise)
     for t in range(len(cycles) - 1):
-        start, step = cycles[t] * _TABLE, (cycles[t + 1] - cycles[t]) * _TABLE / hop
-        for n in range(min(hop, len(samples) - t * hop)):
-            place = start + n * step
-            whole = np.int64(np.floor(place))
-            at, part = whole & (_TABLE - 1), f32(place - whole)
-            later = samples[t * hop + n] * rise[n]
-            earlier = samples[t * hop + n] - later
+        heard, (start, step) = samples[t * hop : (t + 1) * hop], _phase(cycles, t, hop)
+        for n in range(len(heard)):
+            at, part = _place(start + n * step)
+            later = heard[n] * rise[n]
+            earlier = heard[n] - later
             tables[t, at] += earlier * (1.0 - part)
             tables[t, at + 1] += earlier * part
             tables[t + 1, at] += later * (1.0 - part)
@@ -66,11 +66,22 @@ def _fold(samples: Floats, cycles: Doubles, rise: Floats, tables: Floats) -> Non
 def _play(tables: Floats, cycles: Doubles, rise: Floats, samples: Floats) -> None:
     hop = len(rise)
     for t in range(len(cycles) - 1):
-        start, step = cycles[t] * _TABLE, (cycles[t + 1] - cycles[t]) * _TABLE / hop
+        played, (start, step) = samples[t * hop :], _phase(cycles, t, hop)
         for n in range(hop):
-            place = start + n * step
-            whole = np.int64(np.floor(place))
-            at, part = whole & (_TABLE - 1), f32(place - whole)
+            at, part = _place(start + n * step)
             earlier = tables[t, at] + part * (tables[t, at + 1] - tables[t, at])
             later = tables[t + 1, at] + part * (tables[t + 1, at + 1] - tables[t + 1, at])
-            samples[t * hop + n] = earlier + rise[n] * (later - earlier)
+            played[n] = earlier + rise[n] * (later - earlier)
+
+
+@inline
+def _phase(cycles: Doubles, t: int, hop: int) -> tuple[Any, Any]:
+    """At a knot, and its step in each sample, in fixed point: that is faster to split."""
+    step = (cycles[t + 1] - cycles[t]) / hop
+    return np.int64(cycles[t] % 1 * (_TABLE << _BITS)), np.int64(step * (_TABLE << _BITS))
+
+
+@inline
+def _place(phase: int) -> tuple[int, float]:
+    """In a table: the entry before, and the way from there to the next."""
+    return phase >> _BITS & (_TABLE - 1), f32(phase & ((1 << _BITS) - 1)) / f32(1 << _BITS)
