@@ -17,8 +17,8 @@ from numba.core.codegen import get_host_cpu_features
 _TARGET = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 
 LANES = 16
-ROWS = 10 if "+avx512f" in _TARGET else 5  # of a tile, whose sums then fill the registers
-WIDE = 4 * LANES  # outputs of a lone row's tile: with fewer sums, each would wait for its last step
+# Of a tile, whose sums then fill the registers. What is left over gets smaller tiles.
+ROWS, WIDTH = (10, 2 * LANES) if "+avx512f" in _TARGET else (5, LANES)
 # Inputs that a lane takes at once. x86 multiplies and adds a pair in the time of one float.
 DEPTH = 2 if platform.machine().lower() in ("x86_64", "amd64") else 1
 LARGEST = 32767
@@ -121,5 +121,5 @@ def _tile(height: int, width: int) -> Callable[..., None]:
     return extending.intrinsic(tile)
 
 
-multiply_rows = _tile(ROWS, LANES)
-multiply_wide_row, multiply_row = _tile(1, WIDE), _tile(1, LANES)
+tile, narrow_tile = _tile(ROWS, WIDTH), _tile(ROWS, LANES)
+row_tile, narrow_row_tile = _tile(1, WIDTH), _tile(1, LANES)

@@ -9,18 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.dsp import lanes
 from unhiss.dsp.fastmath import clip, tanh
 from unhiss.dsp.kernel import f32, fusable, inline, kernel
-from unhiss.dsp.lanes import (
-    DEPTH,
-    LANES,
-    LARGEST,
-    ROWS,
-    WIDE,
-    multiply_row,
-    multiply_rows,
-    multiply_wide_row,
-)
+from unhiss.dsp.lanes import DEPTH, LANES, LARGEST, ROWS, WIDTH
 from unhiss.dsp.samples import Floats
 
 Shorts = NDArray[np.int16]
@@ -28,6 +20,7 @@ Shorts = NDArray[np.int16]
 ONE = 1024
 STEP = f32(1 / ONE)
 _CACHE_LINE = 64
+_CACHED_ROWS = 8 * ROWS  # so that the inputs stay in the fastest cache
 
 
 class Layer(NamedTuple):
@@ -116,17 +109,19 @@ def _multiply(
     weights: Shorts, terms: Floats, inputs: tuple[Shorts, ...], plus: Any, out: Any
 ) -> None:
     rows, columns = out.shape
-    tiled, wide = rows - rows % ROWS, columns - columns % WIDE
-    for start in range(0, tiled, 8 * ROWS):  # so that the inputs stay in the fastest cache
-        for column in range(0, columns, LANES):
-            for row in range(start, min(start + 8 * ROWS, tiled), ROWS):
-                multiply_rows(weights, terms, inputs, plus, out, row, column)
-    for column in range(0, wide, WIDE):
-        for row in range(tiled, rows):
-            multiply_wide_row(weights, terms, inputs, plus, out, row, column)
-    for column in range(wide, columns, LANES):
-        for row in range(tiled, rows):
-            multiply_row(weights, terms, inputs, plus, out, row, column)
+    tiled, wide = rows - rows % ROWS, columns - columns % WIDTH
+    for start in range(0, tiled, _CACHED_ROWS):
+        for column in range(0, wide, WIDTH):
+            for row in range(start, min(start + _CACHED_ROWS, tiled), ROWS):
+                lanes.tile(weights, terms, inputs, plus, out, row, column)
+        for column in range(wide, columns, LANES):
+            for row in range(start, min(start + _CACHED_ROWS, tiled), ROWS):
+                lanes.narrow_tile(weights, terms, inputs, plus, out, row, column)
+    for row in range(tiled, rows):
+        for column in range(0, wide, WIDTH):
+            lanes.row_tile(weights, terms, inputs, plus, out, row, column)
+        for column in range(wide, columns, LANES):
+            lanes.narrow_row_tile(weights, terms, inputs, plus, out, row, column)
 
 
 @kernel
