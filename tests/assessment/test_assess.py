@@ -5,7 +5,7 @@ from signals import RATE, speech, white
 
 from unhiss import UnhissError, assess, mix, score, write
 from unhiss.assessment import Assessor, assess_file
-from unhiss.assessment.audible import HighPass, sections
+from unhiss.assessment.audible import HighPass, sections, with_gaps_zeroed
 from unhiss.assessment.files import Segment, assess_segments
 from unhiss.audio import resample
 from unhiss.snr.activity import stretches
@@ -76,6 +76,14 @@ def test_the_bandwidth_is_the_real_one(through):
 def test_rumble_too_low_to_hear_changes_nothing(hertz):
     rumbling = mix(TALK, np.cos(2 * np.pi * hertz * TIME), 0)
     assert assess(rumbling, RATE).snr_db == pytest.approx(assess(TALK, RATE).snr_db, abs=0.5)
+
+
+def test_a_gap_under_rumble_is_found_to_the_sample():
+    gapped = np.float32(white(2 * RATE, 0.1) + np.cos(2 * np.pi * 90 * TIME[: 2 * RATE]))
+    gapped[RATE : RATE + 4000] = 0
+    rumbling = gapped + np.float32(np.cos(2 * np.pi * 15 * TIME[: 2 * RATE]))
+    found = with_gaps_zeroed(HighPass(RATE).process(rumbling), rumbling, RATE)
+    assert np.array_equal(found == 0, gapped == 0)
 
 
 def test_rumble_over_digital_silence_changes_nothing():

@@ -103,7 +103,8 @@ class _AudibleEstimator:
 
     def add(self, chunk: Floats) -> None:
         samples = self._high_pass.process(chunk[0])
-        self.enhancer.add(self._silence.process(with_gaps_zeroed(samples, self._rate)[None]))
+        gapped = with_gaps_zeroed(samples, chunk[0], self._rate)
+        self.enhancer.add(self._silence.process(gapped[None]))
         self.bandwidth.add(samples)
         self._detections.append(find_hum(samples, self._rate))
         self._powers.append(float(samples @ samples) / len(samples))

@@ -31,13 +31,14 @@ class HighPass:
         return output
 
 
-def with_gaps_zeroed(samples: Floats, rate: int) -> Floats:
-    """Where rumble lay over digital silence, the filter leaves only a faint, slow trace of it."""
-    bends, output = np.abs(np.diff(samples, 2)), samples.copy()
+def with_gaps_zeroed(filtered: Floats, samples: Floats, rate: int) -> Floats:
+    """Where rumble alone lay over digital silence. The filter would blur the gaps' ends, so they
+    are found in the `samples` that went into it."""
+    bends, output = np.abs(np.diff(samples, 3)), filtered.copy()
     is_flat = bends < _GAP_DEPTH * bends.mean()
     runs = run_edges(is_flat).reshape(-1, 2)
     for start, stop in runs[runs[:, 1] - runs[:, 0] >= _GAP_SECONDS * rate]:
-        output[start : stop + 2] = 0
+        output[start : stop + 3] = 0
     return output
 
 
