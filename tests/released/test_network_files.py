@@ -11,12 +11,12 @@ FILES = Path(__file__).parent / "network"
 NOISY = speech(4) + white(4 * RATE)
 
 
-@pytest.mark.parametrize(("floor", "within_db"), [({"floor.level_db": -40}, 60), ({}, 50)])
-def test_released_weights_sound_as_they_did(floor, within_db):
-    method = unhiss.configure("learned", {"prior.model": str(FILES / "weights.npz")} | floor)
+def test_released_weights_sound_as_they_did():
+    method = unhiss.configure("learned", {"prior.model": str(FILES / "weights.npz")})
+    assert unhiss.configure(method, {"floor.level_db": -55}).floor.level_db == -55
     outputs = unhiss.enhance(NOISY, RATE, method=method), live(NOISY, method=method)
     for output, wanted in zip(outputs, unhiss.read(FILES / "cleaned.flac")[0].T, strict=True):
-        assert level_db(output - wanted) < level_db(wanted) - within_db
+        assert level_db(output - wanted) < level_db(wanted) - 60
     with pytest.raises(unhiss.UnhissError, match="cannot take out echo"):
         unhiss.enhance(NOISY, RATE, method=method, dereverb=True)
 

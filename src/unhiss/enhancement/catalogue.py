@@ -136,3 +136,11 @@ def find_method(method: str | Method) -> Method:
     if not isinstance(method, str) or method not in CATALOGUE:
         raise unknown_name("method", method, CATALOGUE)
     return CATALOGUE[method].method
+
+
+def with_floor_of_weights(method: Method) -> Method:
+    """Weights with no backward pass were made for a shallower floor. A chosen floor stays."""
+    prior = method.prior
+    if method.floor is LEARNED.floor and isinstance(prior, Network) and prior.model:
+        return method if prior.weights.design.backward else replace(method, floor=Fixed(-40))
+    return method
