@@ -14,6 +14,7 @@ from training.network import Network
 from training.scenes import CHUNK_FRAMES, SceneMaker
 from unhiss.network.bands import Edges
 
+SCENE_POWER = 0.6  # of a frame, on average, in each chunk
 _STREAM_SHARE = 0.45
 _OPEN_SCENES, _WAITING_SCENES = 8, 400  # the first for each place in a batch
 _NOISE_SHARE = 0.2  # of the noise, in the level that a chunk is heard at
@@ -43,7 +44,7 @@ class Batch(NamedTuple):
         )
         batch = Batch(*(torch.from_numpy(field).to(device) for field in fields))
         clean, noisy = ((x * x).sum((2, 3)).mean(0) for x in (batch.clean, batch.noisy))
-        scale = (0.6 / ((1 - _NOISE_SHARE) * clean + _NOISE_SHARE * noisy + 1e-12)).sqrt()
+        scale = (SCENE_POWER / ((1 - _NOISE_SHARE) * clean + _NOISE_SHARE * noisy + 1e-12)).sqrt()
         for spectra in (batch.noisy, batch.clean, batch.treble[:, :, :2]):
             spectra *= scale[:, None, None]
         batch.means.mul_(scale)

@@ -31,6 +31,11 @@ from unhiss.dsp.samples import Floats
 RATE = 48_000
 _LEAST_PAUSE_DEPTH_DB, _LEAST_FALL_DB, _MOST_CLIPPED = 38, 22, 0.001
 _LONGEST_CLIP_SECONDS, _LONGEST_FILE_SECONDS, _LONGEST_ROOM_SECONDS = 60, 1500, 1.5
+_WORDS = (
+    "the a of and with about through she they you we is was would should measure judge change think"
+    " bring watch choose follow open carry speak noisy quiet yellow usual pleasant huge sharp young"
+    " voice garden village thousand station music window father evening bridge shoulder paper"
+)
 _SIMULATED_ROOMS = 200
 _LAUGH_SECONDS, _LEAST_LAUGH_DEPTH_DB = 2, 24
 # Among the noises of DATA/train, and fit for neither side: one is too like a whisper, and the other
@@ -134,16 +139,16 @@ def simulate_rooms(folder: Path) -> None:
 
 
 def synthesise_speech(folder: Path) -> None:
-    """eSpeak NG's voices, reading the manual."""
+    """eSpeak NG's voices, reading sentences made at random."""
     folder.mkdir(parents=True, exist_ok=True)
-    manual = " ".join(p.read_text("utf-8") for p in sorted(Path("docs").glob("*.md")))
-    sentences, rng = re.findall(r"[A-Z][a-z ,]{30,}\.", manual), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for voice in ("en", "en-us+m3", "en+f3", "de+f2", "es+m1", "fr+f4", "en+klatt", "it+whisper"):
         with tempfile.TemporaryDirectory() as scratch:
             paths = [Path(scratch, f"{number}.wav") for number in range(15)]
             for path in paths:
                 manner = ["-p", str(rng.integers(20, 80)), "-s", str(rng.integers(120, 200))]
-                command = ["espeak-ng", "-v", voice, *manner, "-w", path, rng.choice(sentences)]
+                sentence = " ".join(rng.choice(_WORDS.split(), rng.integers(6, 14))) + "."
+                command = ["espeak-ng", "-v", voice, *manner, "-w", path, sentence]
                 subprocess.run(command, check=True)
             _join(folder / f"{voice}.flac", "expressive", paths)
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from training.batches import Batch
-from training.loss import Loss, Mix
+from training.loss import Loss
 from training.network import Network
 from training.soap import Soap
 
@@ -18,12 +18,14 @@ _LONGEST_GRADIENT = 32.0  # any shorter, and the rare scenes that lose a voice t
 class Learner:
     """`average` follows the weights of `network`, without the jitter of single steps."""
 
-    def __init__(self, network: Network, device: torch.device, mix: Mix, compiled: bool) -> None:
+    def __init__(self, network: Network, device: torch.device, compiled: bool) -> None:
         self.network, self.device = network.to(device), device
         self.average = copy.deepcopy(self.network).requires_grad_(False)
-        self.loss = Loss(network.design.edges, mix).to(device)
+        self.loss = Loss(network.design.edges).to(device)
         self.optimiser = Soap(network.parameters(), weight_decay=0.03)
-        self._halved = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
+        self._uses_bfloat16 = device.type == "cuda" or torch.cpu.get_capabilities().get(
+            "avx512_bf16"
+        )
         self._threads = ThreadPoolExecutor(torch.get_num_threads(), initializer=_start_thread)
         self._forward, self._errors = (
             torch.compile(part.forward, fullgraph=True, dynamic=False, disable=not compiled)
@@ -52,7 +54,7 @@ class Learner:
 
     def _gradient(self, part: Batch, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Clipped, as one vector. With the loss, and the next state."""
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=bool(self._halved)):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=bool(self._uses_bfloat16)):
             *outputs, state = self._forward(part.levels, part.phases, part.keeps_room, state)
         error = self._errors(*outputs, part).mean()
         gradients = torch.autograd.grad(error, [*self.network.parameters()])

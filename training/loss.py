@@ -25,9 +25,7 @@ _OTHER_FRAME_SIZES = (256, 1024)
 _SYLLABLE_FRAMES, _OPENING_FRAMES = 8, 24
 
 
-class Mix(NamedTuple):
-    """The weight of each term."""
-
+class LossWeights(NamedTuple):
     phase: float = 0.7  # the share of the complex error in that of compressed spectra
     excess: float = 4.0  # the further weight there of noise that is left, over speech that is lost
     resynthesised: float = 0.6  # the share of that error that is taken in other frames
@@ -41,7 +39,7 @@ class Mix(NamedTuple):
     guess: float = 0.1
     assessment: float = 0.12
 
-    def for_live(self) -> "Mix":
+    def for_live(self) -> "LossWeights":
         """Less sure of what it hears, the live pass would pay for quiet with too much voice."""
         return self._replace(
             phase=0.4, excess=0.0, resynthesised=0.0, waveform=0.05, envelope=0.6, loudness=0.5
@@ -54,10 +52,9 @@ class Output(NamedTuple):
 
 
 class Loss(nn.Module):
-    def __init__(self, edges: Edges, mix: Mix) -> None:
+    def __init__(self, edges: Edges) -> None:
         super().__init__()
-        # As tensors, other weights compile nothing anew.
-        self.mix, self.live_mix = (Mix(*map(torch.tensor, one)) for one in (mix, mix.for_live()))
+        self.weights, self.live_weights = LossWeights(), LossWeights().for_live()
         treble = edges[edges >= WIDE_BINS]
         self.hearing = Hearing(np.concatenate([np.arange(WIDE_BINS), treble]))
         window = window_shape("sqrt-hann", 2 * WIDE_BINS)
@@ -76,7 +73,7 @@ class Loss(nn.Module):
     def forward(self, answers: list[Answer], assessments: Tensor | None, batch: Batch) -> Tensor:
         """The loss of each scene."""
         live = self.output(answers[0], batch)
-        loss = self._errors(live, batch.with_residual(self.mix.residual), self.live_mix)
+        loss = self._errors(live, batch.with_residual(self.weights.residual), self.live_weights)
         loss = loss + self._opening_error(live, batch)
         if assessments is None:
             return loss
@@ -84,15 +81,15 @@ class Loss(nn.Module):
         final, final_gains = self.output(backward, batch), backward.logits.detach().sigmoid()
         guess_error = binary_cross_entropy_with_logits(guess.logits, final_gains, reduction="none")
         return (
-            self.mix.live * loss
-            + self._errors(final, batch, self.mix)
-            + self.mix.resynthesised * self._resynthesised_error(final.spectra, batch.clean)
-            + self.mix.guess * guess_error.mean((0, 2))
-            + self.mix.assessment * _assessment_error(assessments, batch)
+            self.weights.live * loss
+            + self._errors(final, batch, self.weights)
+            + self.weights.resynthesised * self._resynthesised_error(final.spectra, batch.clean)
+            + self.weights.guess * guess_error.mean((0, 2))
+            + self.weights.assessment * _assessment_error(assessments, batch)
         )
 
     def output(self, answer: Answer, batch: Batch) -> Output:
-        """As `unhiss.network.filtering` makes it: the gain times the filtered spectrum."""
+        """As `unhiss.network.outputs` makes it: the gain times the filtered spectrum."""
         gains, low = answer.logits.sigmoid(), batch.noisy[..., : FILTERED_BINS + 1]
         own, beside = low[1:-1, ..., :-1], -pad(low[1:-1], (1, 0))
         last, following = self.signs * low[:-2, ..., :-1], self.signs * low[2:, ..., :-1]
@@ -114,27 +111,27 @@ class Loss(nn.Module):
         error = ((output.spectra - batch.clean) ** 2).sum((2, 3)) + treble.sum(2).clamp(min=0)
         return 10 * (error.mean(0) + 2e-4).log10()
 
-    def _errors(self, output: Output, batch: Batch, mix: Mix) -> Tensor:
+    def _errors(self, output: Output, batch: Batch, weights: LossWeights) -> Tensor:
         _, clean_treble, cosine = batch.treble.unbind(2)
         heard = torch.cat([_power(output.spectra), output.treble**2], dim=-1)
         wanted = torch.cat([_power(batch.clean), clean_treble**2], dim=-1)
-        wide = _compressed_error(output.spectra, batch.clean, mix)
+        wide = _compressed_error(output.spectra, batch.clean, weights)
         a, b = (_compressed(p[..., WIDE_BINS:] / self.treble_widths) for p in (heard, wanted))
-        treble = _cell_errors(a, b, cosine, mix).sum(2).mean(0)
+        treble = _cell_errors(a, b, cosine, weights).sum(2).mean(0)
         treble = treble * (_TREBLE_BAND_WEIGHT / WIDE_BINS)
         return (
-            (1 - mix.resynthesised) * _softened(wide)
+            (1 - weights.resynthesised) * _softened(wide)
             + (_softened(wide.detach() + treble) - _softened(wide.detach()))
-            + mix.waveform * self.error_db(output, batch)
-            + mix.envelope * self.hearing.envelope_error(heard, wanted)
-            + mix.loudness * self.hearing.loudness_error(heard, wanted)
-            + mix.lost_voice * _lost_voice(heard, wanted, _power(batch.noisy[1:-1]))
+            + weights.waveform * self.error_db(output, batch)
+            + weights.envelope * self.hearing.envelope_error(heard, wanted)
+            + weights.loudness * self.hearing.loudness_error(heard, wanted)
+            + weights.lost_voice * _lost_voice(heard, wanted, _power(batch.noisy[1:-1]))
         )
 
     def _resynthesised_error(self, output: Tensor, clean: Tensor) -> Tensor:
         """Shorter frames hear smeared onsets, and longer ones the noise between harmonics."""
         pairs = zip(self.in_other_frames(output), self.in_other_frames(clean), strict=True)
-        errors = [_softened(_compressed_error(*pair, self.mix)) for pair in pairs]
+        errors = [_softened(_compressed_error(*pair, self.weights)) for pair in pairs]
         return sum(errors) / len(errors)
 
     def in_other_frames(self, spectra: Tensor) -> list[Tensor]:
@@ -161,7 +158,7 @@ class Loss(nn.Module):
         heard, wanted, noisy = (_power(one[:_OPENING_FRAMES]) + 1e-10 for one in spectra)
         lost = ((wanted.sqrt() - heard.sqrt()).relu() ** 2).sum((0, 2)) / (wanted.sum((0, 2)) + 1)
         erased = _lost_voice(heard, wanted, noisy, frames=2)
-        leaked = self.mix.opening_noise * _leaked_noise(heard, wanted, noisy, frames=2)
+        leaked = self.weights.opening_noise * _leaked_noise(heard, wanted, noisy, frames=2)
         weight = batch.is_opening * (0.4 + 2.2 * batch.is_stream)
         return weight * (_softened(lost) + erased / 2 + leaked)
 
@@ -174,20 +171,20 @@ def _compressed(power: Tensor) -> Tensor:
     return (((power + 1e-10) / _TYPICAL_POWER).log() * (_COMPRESSION / 2)).exp()
 
 
-def _compressed_error(output: Tensor, clean: Tensor, mix: Mix) -> Tensor:
+def _compressed_error(output: Tensor, clean: Tensor, weights: LossWeights) -> Tensor:
     """Compressed spectra keep the fine structure of quiet sounds in view. Each mel counts alike."""
     heard, wanted = _power(output) + 1e-10, _power(clean) + 1e-10
     cosine = ((output * clean).sum(2) + 1e-10) * (heard * wanted).rsqrt()
-    errors = _cell_errors(_compressed(heard), _compressed(wanted), cosine, mix)
-    weights = 1 / (torch.linspace(0, 8000, errors.shape[2], device=errors.device) + _MEL_KNEE_HZ)
-    return errors.mean(0) @ (weights / weights.sum())
+    errors = _cell_errors(_compressed(heard), _compressed(wanted), cosine, weights)
+    mels = 1 / (torch.linspace(0, 8000, errors.shape[2], device=errors.device) + _MEL_KNEE_HZ)
+    return errors.mean(0) @ (mels / mels.sum())
 
 
-def _cell_errors(heard: Tensor, wanted: Tensor, cosine: Tensor, mix: Mix) -> Tensor:
+def _cell_errors(heard: Tensor, wanted: Tensor, cosine: Tensor, weights: LossWeights) -> Tensor:
     """Of amplitudes, and the cosine of the angle between them."""
     error = heard - wanted
     excess = (error + error.abs()) / 2
-    return error**2 + mix.excess * excess**2 + 2 * mix.phase * heard * wanted * (1 - cosine)
+    return error**2 + weights.excess * excess**2 + 2 * weights.phase * heard * wanted * (1 - cosine)
 
 
 def _softened(error: Tensor) -> Tensor:

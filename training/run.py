@@ -12,14 +12,14 @@ from training.batches import Examples, Playlist
 from training.checkpoint import Checkpoint
 from training.corpus import Corpus, split
 from training.learner import Learner
-from training.loss import Mix
 from training.network import Network
 from training.scenes import CHUNK_FRAMES
 from training.validation import Validation
+from unhiss.network.bands import HOP_SECONDS
 from unhiss.network.design import DESIGN
 from unhiss.network.weights import Weights
 
-_CHUNK_SECONDS = CHUNK_FRAMES * 0.016
+_CHUNK_SECONDS = CHUNK_FRAMES * HOP_SECONDS
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.5
 _CHECK_EVERY_HOURS = 8
@@ -28,12 +28,11 @@ _CHECK_EVERY_HOURS = 8
 @dataclass(frozen=True)
 class Plan:
     hours: float  # of audio to learn from
-    rate: float
+    learning_rate: float
     batch: int
     workers: int
     seed: int
     compiled: bool = False
-    mix: Mix = Mix()
 
     @property
     def steps(self) -> int:
@@ -41,7 +40,7 @@ class Plan:
 
     def rate_at(self, step: int) -> float:
         remaining = (1 - step / self.steps) / _DECAY_SHARE
-        return self.rate * min((step + 1) / _WARM_UP_STEPS, 1, remaining)
+        return self.learning_rate * min((step + 1) / _WARM_UP_STEPS, 1, remaining)
 
 
 def train(corpus: Corpus, folder: Path, plan: Plan, start: Weights | None, credits: str) -> None:
@@ -87,7 +86,7 @@ def _learner(path: Path, plan: Plan, start: Weights | None) -> tuple[Learner, in
     if start and not checkpoint:
         network.load_state_dict({name: torch.tensor(a) for name, a in start.arrays.items()})
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    learner = Learner(network, device, plan.mix, plan.compiled)
+    learner = Learner(network, device, plan.compiled)
     if not checkpoint:
         return learner, 0, math.inf
     print(f"Resuming from {path}; name another folder to start afresh.", file=sys.stderr)

@@ -15,7 +15,7 @@ from unhiss.dsp.stft import Spectra
 from unhiss.stages import Frames
 
 CHUNK_FRAMES = 128
-KINDS = {
+SCENE_KINDS = {
     "talk": 0.365,
     "room": 0.22,
     "clean": 0.03,
@@ -72,7 +72,7 @@ class SceneMaker:
     ) -> Scene:
         """What is not given is drawn at random."""
         dice = Studio(self._library, self._rng, 0, 0)
-        kind, rate = kind or dice.one_of(KINDS), rate or dice.one_of(_RATES)
+        kind, rate = kind or dice.one_of(SCENE_KINDS), rate or dice.one_of(_RATES)
         chunks = chunks or dice.one_of(_LONG_CHUNKS.get(kind, _CHUNKS))
         hop = Frames().stft(rate).hop
         studio = Studio(self._library, self._rng, rate, chunks * CHUNK_FRAMES * hop)

@@ -1,13 +1,13 @@
-"""Fixed scenes of each kind, from talkers, noises and rooms that training never hears."""
+"""Fixed scenes of each kind, from recordings of speech, noise and rooms that are held out."""
 
 import numpy as np
 import torch
 
-from training.batches import Batch
+from training.batches import SCENE_POWER, Batch
 from training.corpus import Corpus
 from training.examples import make_example
 from training.learner import Learner
-from training.scenes import KINDS, Scene, SceneMaker
+from training.scenes import SCENE_KINDS, Scene, SceneMaker
 from unhiss.network.bands import Edges
 
 _CHUNKS = {"pause": 24}
@@ -21,7 +21,7 @@ _VARIANTS = {
 
 def validation_scenes(corpus: Corpus, count: int) -> dict[str, list[Scene]]:
     """`count` of each kind, and more of ordinary talk."""
-    settings = {kind: {"kind": kind} for kind in KINDS} | _VARIANTS
+    settings = {kind: {"kind": kind} for kind in SCENE_KINDS} | _VARIANTS
     scenes = {}
     for number, (name, fixed) in enumerate(settings.items()):
         maker = SceneMaker(corpus, np.random.default_rng(number))
@@ -48,5 +48,8 @@ class Validation:
             losses.append(learner.loss(answers, assessments, batch))
             outputs = (learner.loss.output(answer, batch) for answer in answers[:2])
             errors = (learner.loss.error_db(output, batch) for output in outputs)
-            lines.append(f"{name} " + "/".join(f"{-2.2 - e.mean():.1f}" for e in errors))
+            lines.append(
+                f"{name} "
+                + "/".join(f"{10 * np.log10(SCENE_POWER) - e.mean():.1f}" for e in errors)
+            )
         return torch.cat(losses).mean().item(), ", ".join(lines)

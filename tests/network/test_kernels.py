@@ -1,4 +1,4 @@
-"""The compiled network against a plain one, which random weights drive through every path."""
+"""The compiled network against a plain one, with random weights."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,9 @@ from signals import level_db, speech, white
 import unhiss
 from unhiss.dsp.processors import run_whole
 from unhiss.dsp.spectral import Analysis, Estimate, Spectral
+from unhiss.enhancement.backward import MOST_HELD_FRAMES
+from unhiss.enhancement.catalogue import LEARNED
+from unhiss.enhancement.denoiser import Denoiser
 from unhiss.network.bands import EDGES, FILTERED_BINS, band_of_each_bin
 from unhiss.network.design import Design, Size
 from unhiss.network.features import pitch_combs
@@ -132,9 +135,11 @@ class Replay:
         return []
 
 
-@pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
+@pytest.mark.parametrize(
+    ("rate", "dereverb", "most_db"), [(8000, True, 100), (16_000, False, 100), (48_000, True, 6)]
+)
 @pytest.mark.parametrize("name", ["auto", "fast"])
-def test_the_compiled_network_matches_a_plain_one(name, rate, tmp_path):
+def test_the_compiled_network_matches_a_plain_one(name, rate, dereverb, most_db, tmp_path):
     rng, design = np.random.default_rng(0), Design(EDGES, Size(2, 32, 16, 48), Size(2, 80, 16, 32))
     arrays = {
         key: np.float16(
@@ -149,14 +154,28 @@ def test_the_compiled_network_matches_a_plain_one(name, rate, tmp_path):
         name, {"prior.model": str(tmp_path / "random.npz"), "floor.level_db": -80}
     )
     noisy, stft = speech(1.5, rate) + white(round(1.5 * rate)), method.frames.stft(rate)
-    trace, analysis = unhiss.trace(noisy, rate, method=method), Analysis(stft, 1)
+    trace = unhiss.trace(noisy, rate, method=method, dereverb=dereverb, max_reduction_db=most_db)
+    analysis, least = Analysis(stft, 1), 10 ** (-most_db / 20)
     batches = [*analysis.process(noisy[:, None]), *analysis.flush()]
     spectra = np.concatenate([batch.spectra[:, 0] for batch in batches])
 
     levels = np.array(list(plain_levels(trace.power, trace.noise_power)))
+    for key in ("live", "backward"):
+        arrays[f"{key}.place"] = arrays[f"{key}.place"] + (not dereverb) * arrays[f"{key}.room"]
     gains, filtered = plain_network(spectra, levels, arrays, backward=name == "auto")
-    gains = gains[:, band_of_each_bin(EDGES, spectra.shape[1])]
-    together = (gains * (filtered * spectra.conj()).real / np.abs(spectra) ** 2).clip(0, 1)
+    gains = gains[:, band_of_each_bin(EDGES, spectra.shape[1])].clip(least)
+    cleaned = least * spectra + (gains - least) * filtered
+    together = ((cleaned * spectra.conj()).real / np.abs(spectra) ** 2).clip(0, 1)
     assert np.abs(trace.gain - together)[:, 1:].mean() < 0.003
-    wanted = run_whole(Spectral(stft, Replay(gains * filtered), 1), noisy[:, None])[:, 0]
+    wanted = run_whole(Spectral(stft, Replay(cleaned), 1), noisy[:, None])[:, 0]
     assert level_db(trace.audio - wanted) < level_db(wanted) - 44
+
+
+def test_blocks_change_nothing_where_the_backward_pass_can_hold_no_more():
+    rate, full = 2000, MOST_HELD_FRAMES * 32
+    noisy = white((full + 8000, 1)) * np.float32(1.1 + np.sin(np.arange(full + 8000) / 99))[:, None]
+    noisy[full - 2500 : full - 1500] = 0  # a mute, just where the frames that stay begin
+    whole = run_whole(Denoiser(LEARNED, rate, 1).in_one_piece(), noisy)
+    processor = Denoiser(LEARNED, rate, 1).in_one_piece()
+    parts = [*map(processor.process, np.array_split(noisy, 301)), processor.flush()]
+    assert np.array_equal(np.concatenate(parts), whole)

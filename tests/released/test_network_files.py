@@ -13,12 +13,18 @@ NOISY = speech(4) + white(4 * RATE)
 
 def test_released_weights_sound_as_they_did():
     method = unhiss.configure("learned", {"prior.model": str(FILES / "weights.npz")})
-    assert unhiss.configure(method, {"floor.level_db": -55}).floor.level_db == -55
     outputs = unhiss.enhance(NOISY, RATE, method=method), live(NOISY, method=method)
     for output, wanted in zip(outputs, unhiss.read(FILES / "cleaned.flac")[0].T, strict=True):
         assert level_db(output - wanted) < level_db(wanted) - 60
     with pytest.raises(unhiss.UnhissError, match="cannot take out echo"):
         unhiss.enhance(NOISY, RATE, method=method, dereverb=True)
+
+
+@pytest.mark.parametrize(("changes", "db"), [({}, -40), ({"floor.level_db": -60}, -60)])
+def test_released_weights_keep_their_floor_unless_another_is_set(changes, db):
+    method = unhiss.configure("learned", {"prior.model": str(FILES / "weights.npz")} | changes)
+    gains = unhiss.trace(NOISY, RATE, method=method).gain
+    assert 20 * np.log10(gains.min()) == pytest.approx(db, abs=0.1)
 
 
 def test_a_released_checkpoint_opens_whole_and_goes_on(tmp_path, capsys):

@@ -14,10 +14,10 @@ from training.batches import Batch  # noqa: E402
 from training.corpus import load_corpus, split  # noqa: E402
 from training.examples import make_example  # noqa: E402
 from training.learner import Learner  # noqa: E402
-from training.loss import Loss, Mix  # noqa: E402
+from training.loss import Loss  # noqa: E402
 from training.lstm import lstm  # noqa: E402
 from training.network import Network  # noqa: E402
-from training.scenes import KINDS, Scene, SceneMaker  # noqa: E402
+from training.scenes import SCENE_KINDS, Scene, SceneMaker  # noqa: E402
 from training.soap import Soap  # noqa: E402
 from unhiss.network.design import DESIGN  # noqa: E402
 from unhiss.network.weights import Weights  # noqa: E402
@@ -39,7 +39,7 @@ def folders(tmp_path_factory):
 @pytest.mark.parametrize("dereverb", [True, False])
 def test_the_package_runs_the_network_that_is_trained(dereverb, tmp_path):
     torch.manual_seed(0)
-    network, loss = Network(DESIGN).requires_grad_(False), Loss(DESIGN.edges, Mix())
+    network, loss = Network(DESIGN).requires_grad_(False), Loss(DESIGN.edges)
     for name, values in network.named_parameters():
         values.copy_(
             (values + torch.randn_like(values) * (0.005 if "head" in name else 0.03)).half()
@@ -76,7 +76,7 @@ def test_scenes_are_seeded_and_validation_is_unseen(folders, tmp_path):
         assert all(names)
         assert not names[0] & names[1]
     first, second = (SceneMaker(learning, np.random.default_rng(1)) for _ in range(2))
-    for kind in [*KINDS] * 3:
+    for kind in [*SCENE_KINDS] * 3:
         scene = first.scene(kind, chunks=2)
         assert np.array_equal(scene.noisy, second.scene(kind, chunks=2).noisy)
         example = make_example(scene, DESIGN.edges, is_stream=False)
@@ -88,7 +88,7 @@ def test_steps_lower_the_loss():
     clean, cpu = speech(2.048), torch.device("cpu")
     scene = Scene(clean, clean + white(len(clean)), RATE, False, 0, np.ones(128))
     batch = Batch.of([make_example(scene, DESIGN.edges, False)], cpu)
-    learner = Learner(Network(DESIGN), cpu, Mix(), compiled=False)
+    learner = Learner(Network(DESIGN), cpu, compiled=False)
     state = torch.zeros(1, learner.network.state_size)
     losses = [learner.learn(batch, state, 0.001, step)[0] for step in range(15)]
     assert losses[-1] < losses[0] - 0.05

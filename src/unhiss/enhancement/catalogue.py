@@ -26,6 +26,7 @@ from unhiss.stages import (
     Spp,
     Wiener,
 )
+from unhiss.stages.network import NETWORK_FLOOR
 
 CLASSIC = Method(
     noise=Spp(smoothing=0.91, speech_snr_db=13),
@@ -46,7 +47,7 @@ LEARNED = Method(
     noise=Spp(smoothing=0.88),  # the network was trained on this tracker's estimates
     prior=Network(),
     gain=Bayesian(beta=0),
-    floor=Fixed(-55),
+    floor=NETWORK_FLOOR,
 )
 
 OM_LSA = Method(
@@ -136,11 +137,3 @@ def find_method(method: str | Method) -> Method:
     if not isinstance(method, str) or method not in CATALOGUE:
         raise unknown_name("method", method, CATALOGUE)
     return CATALOGUE[method].method
-
-
-def with_floor_of_weights(method: Method) -> Method:
-    """Weights with no backward pass were made for a shallower floor. A chosen floor stays."""
-    prior = method.prior
-    if method.floor is LEARNED.floor and isinstance(prior, Network) and prior.model:
-        return method if prior.weights.design.backward else replace(method, floor=Fixed(-40))
-    return method

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from unhiss import stages
-from unhiss.enhancement.catalogue import find_method, with_floor_of_weights
+from unhiss.enhancement.catalogue import find_method
 from unhiss.enhancement.method import Method
 from unhiss.errors import SettingError, unknown_name
 from unhiss.stages.settings import Settings, field_types, options
@@ -36,7 +36,7 @@ def configure(method: str | Method, changes: Mapping[str, Any]) -> Method:
     >>> configure("classic", {"noise": "imcra", "floor.level_db": -15}).floor.level_db
     -15
     """
-    return with_floor_of_weights(_changed(find_method(method), changes, ""))
+    return _changed(find_method(method), changes, "")
 
 
 def describe(settings: Settings) -> dict[str, Any]:

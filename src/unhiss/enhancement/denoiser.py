@@ -60,7 +60,7 @@ class Denoiser:
         return self._on_channels(functools.partial(_recording, jobs=each), jobs)
 
     def in_one_piece(self) -> Processor:
-        """Listens ahead on one thread, with less held back than a piece of `for_recording`."""
+        """Listens ahead on one thread, and does not cut the recording into pieces."""
         return self._on_channels(_looking_ahead, jobs=1)
 
     def _on_channels(self, start: Callable[[Setup], Processor], jobs: int) -> Processor:

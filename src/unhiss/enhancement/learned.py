@@ -1,57 +1,38 @@
 """A method whose prior SNR is the network's, as an estimator of spectra."""
 
+import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unhiss.dsp.binding import Bound
 from unhiss.dsp.kernel import f32
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.spectral import Estimate
 from unhiss.dsp.stft import Spectra, power_of
+from unhiss.enhancement.backward import MOST_HELD_FRAMES, BackwardPass, Heard
 from unhiss.enhancement.estimators import Setup, apply_gains, unmuted, with_mutes
 from unhiss.enhancement.initial_noise import InitialNoise
 from unhiss.enhancement.loop import FrameLoop
 from unhiss.enhancement.muting import MuteDetector
 from unhiss.enhancement.tracking import tracking_steps
 from unhiss.errors import SettingError
-from unhiss.network.bands import FILTERED_BINS, band_of_each_bin
+from unhiss.network.bands import FILTERED_BINS, HOP_SECONDS, band_of_each_bin
 from unhiss.network.design import ASSESSMENTS
 from unhiss.network.features import LevelFeatures
-from unhiss.network.inference import (
-    Answer,
-    LiveFeatures,
-    run_backward,
-    run_forward,
-    run_forward_fused,
-)
+from unhiss.network.inference import Answer, run_forward, run_forward_fused
 from unhiss.network.outputs import add_filtered, assessments, nearest_gains, set_snrs
 from unhiss.network.passes import Pass
 from unhiss.network.weights import Weights
+from unhiss.stages.base import Frame
 
 ASSESSMENT = "assessment"
 """A finding beside those of `Frame`: a row that starts with the network's `ASSESSMENTS`."""
 
-_HOP_SECONDS = 0.016
 _TRACKED = ("power", "noise_power", "speech_presence")
 _FOR_GAIN = (*_TRACKED, "prior_snr", "posterior_snr")
 _BATCH_FRAMES = 100
-_LEAST_FUTURE_FRAMES = 64  # that the backward pass hears
-_MOST_HELD_FRAMES = 2560  # more than a piece of a recording
-
-
-class _Batch(NamedTuple):
-    """Frames that the live pass has heard. All but the first two lack the muted ones."""
-
-    spectra: Spectra
-    muted: NDArray[np.bool_]
-    tracked: Floats  # the arrays of `_TRACKED`
-    low: Spectra  # the filtered bins and one more, with room for a frame more at each end
-    forward: Answer
-    features: LiveFeatures
 
 
 class NetworkEstimator:
@@ -73,7 +54,7 @@ class NetworkEstimator:
     ) -> None:
         method, frame, gain_frame = setup.method, setup.frame(), setup.frame()
         is_half_overlap = frame.hops(frame.size / frame.rate) == 2
-        if not (is_half_overlap and math.isclose(frame.hop_seconds, _HOP_SECONDS, rel_tol=0.1)):
+        if not (is_half_overlap and math.isclose(frame.hop_seconds, HOP_SECONDS, rel_tol=0.1)):
             raise SettingError("the network needs frames of 0.032 s with an overlap of 0.5")
         self._setup, self._weights, self.noise_power = setup, weights, frame.noise_power
         self._names = ("gain", *(set(setup.findings) - {"gain", ASSESSMENT}))
@@ -90,62 +71,42 @@ class NetworkEstimator:
             LevelFeatures.start(weights.edges, bins, frame.hop_seconds),
         )
         self._last = np.zeros((setup.channels, min(bins, FILTERED_BINS + 1)), np.complex64)
-        self.latency = _MOST_HELD_FRAMES if runs_backward else 0
-        self._held: list[_Batch] = []
-        self._held_frames = 0
+        self._backward = BackwardPass(weights, not setup.dereverb) if runs_backward else None
+        self.latency = MOST_HELD_FRAMES if runs_backward else 0
 
         if listens_ahead and not runs_backward and opening is not None:
-            self._mutes = MuteDetector(frame)
-            list(self.process(opening))
-            frame.number[0] = gain_frame.number[0] = 0
+            self._warm_up(opening, frame)
+            gain_frame.number[0] = 0
             steps[0] = InitialNoise.start(frame, initial_noise)
             self._tracker = FrameLoop(steps, frame, ["power"], _TRACKED)
         self._mutes = MuteDetector(frame, initial_noise)
 
     def process(self, spectra: Spectra) -> Iterator[Estimate]:
         while len(spectra):
-            room = _MOST_HELD_FRAMES - self._held_frames
-            is_future = (
-                room <= _LEAST_FUTURE_FRAMES
-            )  # which is held on, and so in batches of its own
-            count = min(room if is_future else room - _LEAST_FUTURE_FRAMES, _BATCH_FRAMES)
+            count = min(_BATCH_FRAMES, self._backward.space()) if self._backward else _BATCH_FRAMES
             batch, spectra = self._hear(spectra[:count]), spectra[count:]
-            if not self.latency:
-                yield self._estimate(batch, batch.forward)
-                continue
-            self._held.append(batch)
-            self._held_frames += len(batch.muted)
-            if self._held_frames == _MOST_HELD_FRAMES:
-                yield from self._release(kept=_LEAST_FUTURE_FRAMES)
+            answered = self._backward.add(batch) if self._backward else [(batch, batch.forward)]
+            yield from itertools.starmap(self._estimate, answered)
 
     def flush(self) -> Iterator[Estimate]:
-        return self._release(kept=0) if self._held else iter(())
+        return itertools.starmap(self._estimate, self._backward.release() if self._backward else [])
 
-    def _hear(self, spectra: Spectra) -> _Batch:
+    def _warm_up(self, opening: Spectra, frame: Frame) -> None:
+        """Hear the opening and go back to its start, with what the stages have learnt."""
+        self._mutes = MuteDetector(frame)
+        list(self.process(opening))
+        self._last, frame.number[0] = np.zeros_like(self._last), 0
+
+    def _hear(self, spectra: Spectra) -> Heard:
         power = power_of(spectra)
         muted = self._mutes.mark(power)
         tracked = self._tracker.run(unmuted(power, muted)[:, None])
         low = np.zeros((len(tracked) + 2, *self._last.shape), np.complex64)
         low[0], low[1:-1] = self._last, unmuted(spectra[..., : low.shape[2]], muted)
         self._last = low[-2]
-        return _Batch(spectra, muted, tracked, low, *self._forward(tracked, low))
+        return Heard(spectra, muted, tracked, low, *self._forward(tracked, low))
 
-    def _release(self, kept: int) -> Iterator[Estimate]:
-        """Run backward over all that is held, and give out all but the last `kept` frames."""
-        backward = Pass.start(self._weights, "backward", keeps_room=not self._setup.dereverb)
-        answers, following = [], None
-        for batch in reversed(self._held):
-            if following:
-                batch.low[-1] = following.low[1]
-                batch.features.phases[-1] = following.features.phases[0]
-            following = batch
-            answers.append(run_backward(backward, batch.forward, batch.features))
-        while self._held_frames > kept:
-            batch = self._held.pop(0)
-            self._held_frames -= len(batch.muted)
-            yield self._estimate(batch, answers.pop())
-
-    def _estimate(self, batch: _Batch, answer: Answer) -> Estimate:
+    def _estimate(self, batch: Heard, answer: Answer) -> Estimate:
         given = np.empty((len(batch.tracked), len(_FOR_GAIN), len(self._band_of_bin)), np.float32)
         given[:, : len(_TRACKED)] = batch.tracked
         set_snrs(answer.logits, self._band_of_bin, given)
@@ -158,7 +119,7 @@ class NetworkEstimator:
             found = self._findings(batch, answer, found, sound)
         return Estimate(batch.spectra, found)
 
-    def _findings(self, batch: _Batch, answer: Answer, found: Floats, cleaned: Spectra) -> Floats:
+    def _findings(self, batch: Heard, answer: Answer, found: Floats, cleaned: Spectra) -> Floats:
         names = self._setup.findings
         rows = dict(zip(self._names, found.swapaxes(0, 1), strict=True))
         low = slice(1, batch.low.shape[2] - 1)

@@ -5,7 +5,16 @@ from typing import Annotated, NamedTuple
 
 from unhiss.dsp.fastmath import clip
 from unhiss.dsp.kernel import f32, kernel
-from unhiss.stages import Bayesian, DecisionDirected, FirstFrames, Fixed, Frames, Masking, Spp
+from unhiss.stages import (
+    Bayesian,
+    DecisionDirected,
+    FirstFrames,
+    Fixed,
+    Frames,
+    Masking,
+    Network,
+    Spp,
+)
 from unhiss.stages.base import (
     LEAST_POWER,
     LEAST_SNR,
@@ -56,12 +65,13 @@ class Method(Settings):
 
     def gain_steps(self, frame: Frame, least_gain: float) -> list[Step]:
         """From the two SNRs to the gain."""
-        uses_masking = self.gain.uses_masking or self.floor.uses_masking
+        floor = self.prior.floor_for(self.floor) if isinstance(self.prior, Network) else self.floor
+        uses_masking = self.gain.uses_masking or floor.uses_masking
         return [
             *(self.masking.start(frame) if uses_masking else []),
             *self.gain.start(frame),
             CapGain(f32(self.max_gain)),
-            *self.floor.start(frame),
+            *floor.start(frame),
             LimitGain(f32(least_gain), f32(self.max_gain)),
         ]
 

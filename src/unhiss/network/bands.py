@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 Edges = NDArray[np.int64]
 
-BIN_HZ = 31.25
+BIN_HZ, HOP_SECONDS = 31.25, 0.016
 GROUP = 8  # bands that the shared layers take at once
 FILTERED_BINS = 112  # up to 3.5 kHz, the network also hears and corrects phase
 

@@ -25,7 +25,7 @@ PITCH_SHARPNESS = 40.0
 _PITCHES_HZ = np.geomspace(65, 520, 256)
 _MEMORY_SECONDS = 1.5
 PRIOR_SMOOTHING = f32(0.92)
-LEVEL_BINS = 640
+LEVEL_BINS = 640  # to 20 kHz: what cannot be heard does not count in the running level
 EMPTY = f32(1e-9)  # of the running level: a band under this counts as having nothing in it
 
 

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from unhiss.network.weights import SHIPPED, Weights, load_weights
-from unhiss.stages.base import PriorSnr
+from unhiss.stages.base import Floor, PriorSnr
+from unhiss.stages.floors import Fixed
+
+NETWORK_FLOOR = Fixed(-55)
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,7 @@ class Network(PriorSnr):
     @property
     def weights(self) -> Weights:
         return load_weights(self.model or SHIPPED)
+
+    def floor_for(self, floor: Floor) -> Floor:
+        """Weights with no backward pass were made for a shallower floor than the default one."""
+        return Fixed(-40) if floor == NETWORK_FLOOR and not self.weights.design.backward else floor
