@@ -35,10 +35,11 @@ def telephone(studio: Studio) -> Floats:
 
 
 def radio(studio: Studio, voice: Spectra) -> Spectra:
-    """A narrow band, overdriven."""
-    band = studio.band_pass(studio.between(200, 600), studio.between(2300, 3600))
-    driven = unit(studio.waveform(voice * band)) * studio.gain(-8, 20)
-    clipped = np.tanh(driven) if studio.chance(0.6) else driven.clip(-1, 1)
+    """Overdriven, and mostly in a narrow band."""
+    low, high = studio.between(200, 600), studio.between(2300, 3600)
+    band = studio.band_pass(low, high) if studio.chance(0.65) else np.ones(1, np.float32)
+    driven = unit(studio.waveform(voice * band)) * studio.gain(-8, 24)
+    clipped = np.tanh(driven) if studio.chance(0.5) else driven.clip(-1, 1)
     return unit(studio.spectrum(clipped) * (band if studio.chance(0.6) else 1))
 
 
@@ -70,7 +71,7 @@ def recorded(studio: Studio, clean: Floats, noisy: Floats) -> tuple[Floats, Floa
     if fault == "floor":
         noisy = noisy + studio.gain(-84, -50) * studio.rng.standard_normal(len(noisy), np.float32)
     elif fault == "clip":
-        squash = 1 / np.maximum(np.abs(noisy) / (peak * studio.between(0.2, 0.7)), 1)
+        squash = 1 / np.maximum(np.abs(noisy) / (peak * studio.gain(-24, -3)), 1)
         clean, noisy = clean * squash, noisy * squash
     elif fault == "μ-law":
         steps = np.rint(127 * np.log1p(255 * np.abs(noisy) / peak) / np.log(256))

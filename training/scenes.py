@@ -16,17 +16,17 @@ from unhiss.stages import Frames
 
 CHUNK_FRAMES = 128
 SCENE_KINDS = {
-    "talk": 0.365,
+    "talk": 0.345,
     "room": 0.22,
     "clean": 0.03,
     "no speech": 0.01,
     "pause": 0.065,
     "quiet talker": 0.03,
     "overlap": 0.08,
-    "whisper": 0.02,
-    "song": 0.065,
+    "whisper": 0.025,
+    "song": 0.07,
     "laughter": 0.015,
-    "radio": 0.04,
+    "radio": 0.05,
     "codec": 0.02,
     "hum": 0.01,
 }
@@ -38,8 +38,8 @@ _LONG_CHUNKS = {
 }
 _ROOM_CHANCES = {"room": 1.0, "overlap": 0.35, "radio": 0.4, "song": 0.2, "clean": 0.0}
 _MANNERS = {
-    "whisper": {whispered: 0.7, spoken: 0.3},
-    "song": {sung: 0.3, performed: 0.55, spoken: 0.15},
+    "whisper": {whispered: 0.6, spoken: 0.4},
+    "song": {sung: 0.35, performed: 0.4, spoken: 0.25},
     "laughter": {laughed: 0.4, performed: 0.2, spoken: 0.4},
 }
 

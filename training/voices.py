@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from training.corpus import WIDE_RATE, Recording
 from training.screening import LEVELS_A_SECOND
-from training.studio import Studio, excerpt, unit
+from training.studio import Studio, excerpt, rms, unit
 from unhiss.dsp.samples import Floats
 from unhiss.dsp.stft import Spectra, fast_length
 from unhiss.stages import Frames
@@ -16,6 +16,7 @@ from unhiss.stages import Frames
 _PAUSE_DB = -24
 _GATE_RANGE_DB, _GATE_OVER_NOISE_DB = (-45, -28), 9
 _TABLE = 1024
+_SUNG_HZ = {(100, 320): 0.5, (320, 600): 0.25, (600, 1100): 0.25}
 # The first three formants of a man's vowels, in Hz (Peterson and Barney 1952).
 _VOWELS = np.array(
     [
@@ -41,8 +42,11 @@ def voice(studio: Studio, manners: dict[Phrase, float], dense: bool = False) -> 
         if at == 0 and studio.chance(0.8):  # the recording starts in mid-word
             phrase = phrase[np.argmax(np.abs(phrase) > studio.between(0.5, 2.5)) :]
         phrase = phrase[: len(track) - at] * studio.gain(-3, 3)
-        track[at : at + len(phrase)] = phrase
-        at += len(phrase) + int(rate * rng.exponential(0.15 if dense else 0.5))
+        track[at : at + len(phrase)] += phrase
+        if len(manners) > 1 and studio.chance(0.35):  # into the next manner without a breath
+            at += len(phrase) - int(np.argmax(np.abs(phrase[::-1]) > 0.3 * rms(phrase)))
+        else:
+            at += len(phrase) + int(rate * rng.exponential(0.15 if dense else 0.5))
     track[-(rate // 50) :] *= np.linspace(1, 0, rate // 50, dtype=np.float32)
     spectrum = studio.spectrum(track)
     if studio.rate > WIDE_RATE == rate and studio.chance(0.75):
@@ -96,7 +100,7 @@ def whispered(studio: Studio, talker: Recording, rate: int, length: int) -> Floa
     corner = (hertz / studio.between(300, 1300)) ** 2
     breath = stft.analyse(studio.rng.standard_normal((len(speech), 1), np.float32))
     whisper = stft.synthesise(breath * envelope * corner / (1 + corner))[:, 0]
-    return unit(whisper) * studio.gain(-14, 0)
+    return unit(whisper) * studio.gain(-18, 0)
 
 
 def sung(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
@@ -111,7 +115,7 @@ def sung(studio: Studio, talker: Recording, rate: int, length: int) -> Floats:
         semitones += studio.between(0.05, 0.9) * np.sin(2 * np.pi * studio.between(4, 7) * time)
     if not is_steady and studio.chance(0.9):
         semitones += studio.wander(length, int(time[-1] * rng.uniform(2, 30)), rng.uniform(0, 0.15))
-    pitch = np.exp(rng.uniform(np.log(100), np.log(320 if studio.chance(0.55) else 900)))
+    pitch = np.exp(rng.uniform(*np.log(studio.one_of(_SUNG_HZ))))
     sound = _vowel(studio, rate, pitch * np.exp2(semitones / 12), breath_db=(-45, -20))
     swell = np.exp(
         studio.wander(length, 2 + int(time[-1] * 2), rng.uniform(0, 0.3) * (not is_steady))
@@ -140,7 +144,7 @@ def _vowel(
     voicing: Floats | float = 1.0,
 ) -> Floats:
     harmonics = np.arange(1, min(int(rate / 2 / pitch.max()), _TABLE // 8))
-    source = harmonics ** -studio.rng.uniform(0.3, 1.6)
+    source = harmonics ** -studio.rng.uniform(0.3, 2)
     pulses = unit(periodic(np.r_[0, source], pitch / rate)) * voicing
     breath = studio.rng.standard_normal(len(pitch), np.float32) * studio.gain(*breath_db)
     size = fast_length(1.1 * len(pitch))
