@@ -53,11 +53,23 @@ def test_speech_noise_and_held_notes_are_untouched(jobs):
     assert changed == []
 
 
-def test_a_note_on_a_harmonic_of_the_hum_is_kept():
-    note = harmonics(np.full(2 * RATE, 200.0), BUZZ, rms=0.05)
+@WAYS
+@pytest.mark.parametrize(("hertz", "seconds"), [(200.0, 2), (100.0, 9), (180.0, 6)])
+def test_a_note_on_harmonics_of_the_hum_is_kept(jobs, hertz, seconds):
+    note = harmonics(np.full(seconds * RATE, hertz), BUZZ, rms=0.05)
     clean = np.concatenate([speech(4), note, speech(4)])
-    cleaned = dehummed(clean + hum(len(clean), 50, rms=0.01))
-    assert share_db(cleaned[4 * RATE : 6 * RATE], note) == pytest.approx(0, abs=0.3)
+    cleaned = dehummed(clean + hum(len(clean), 50, rms=0.005), jobs)[4 * RATE :][: len(note)]
+    assert share_db(cleaned, note) == pytest.approx(0, abs=0.3)
+    assert level_db(cleaned - note) < level_db(note) - 15
+
+
+@WAYS
+def test_hum_that_grows_louder_for_good_is_followed(jobs):
+    added = hum(30 * RATE, 50, rms=0.03)
+    added[: 8 * RATE] /= 6
+    clean = speech(30)
+    error = dehummed(clean + added, jobs) - clean
+    assert level_db(error[26 * RATE :]) < level_db(added[26 * RATE :]) - 18
 
 
 @WAYS

@@ -19,6 +19,7 @@ DRIFT = 1.5e-3  # radians a hop by which the pitch may change in a hop: 0.03 Hz 
 MEMORY = 30  # hops over which amplitudes are averaged, on each side
 CLOSEST = 1e-4  # of its power, that a harmonic is ever taken to be known within
 ABSENT = 0.15  # of the hum's power: with less at its harmonics, the microphone is muted
+LOUDER = 4  # times the hum's power: more is a voice that holds a note, unless it outlasts a breath
 _DOUBT = 5  # variances of an amplitude, under which it is chance
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from unhiss.dsp.pairing import Paired, SampleQueue
 from unhiss.dsp.processors import Chain, PerChannel, Processor, in_pieces
+from unhiss.dsp.runs import run_edges
 from unhiss.dsp.samples import Floats, concatenated
 from unhiss.production.hum.bypass import Bypass
-from unhiss.production.hum.cycles import Cycles
-from unhiss.production.hum.fitting import fit_hum, significant
+from unhiss.production.hum.cycles import Amplitudes, Cycles
+from unhiss.production.hum.fitting import LOUDER, fit_hum, power_of, significant
 from unhiss.production.hum.search import (
     BREATH_SECONDS,
     LEAST_SECONDS,
@@ -66,10 +67,20 @@ def remove_hum(samples: Floats, rate: int) -> None:
     basis = Cycles(rate, detection.hertz)
     fit = fit_hum(samples, basis, detection)
     amplitudes = significant(fit.amplitudes, fit.precision) * fit.is_present[:, None]
+    _spare_held_notes(amplitudes, detection, knots_a_second=rate / basis.hop)
     hum = basis.synthesise(amplitudes, fit.cycles)[: len(samples)]
     is_zero = np.pad(samples == 0, 1)
     hum[is_zero[1:-1] & (is_zero[:-2] | is_zero[2:])] = 0  # digital silence stays silent
     samples -= hum
+
+
+def _spare_held_notes(amplitudes: Amplitudes, detection: Detection, knots_a_second: float) -> None:
+    """A fit follows a note that lies on the hum's harmonics. Such hum is left to the denoiser."""
+    power = power_of(amplitudes).sum(axis=1)
+    is_louder = power > LOUDER * max(detection.power, np.quantile(power, 0.1))
+    for start, stop in run_edges(is_louder).reshape(-1, 2):
+        if stop - start < BREATH_SECONDS * knots_a_second:
+            amplitudes[start:stop] = 0
 
 
 def _detect(samples: Floats, rate: int) -> Detection | None:
@@ -85,8 +96,9 @@ def _detect(samples: Floats, rate: int) -> Detection | None:
     lasts = all(every) and len(samples) >= BREATH_SECONDS * rate
     if not (lasts or any(detection.is_sure for detection in seen)):
         return None
-    best = max(seen, key=lambda detection: (detection.is_sure, len(detection.harmonics)))
-    alike = [detection for detection in seen if abs(detection.hertz - best.hertz) < 1]
+    # A held note may fit the other mains, but in fewer looks.
+    groups = [(one, [other for other in seen if abs(other.hertz - one.hertz) < 1]) for one in seen]
+    best, alike = max(groups, key=lambda g: (g[0].is_sure, len(g[1]), len(g[0].harmonics)))
     return best._replace(
         hertz=float(np.mean([detection.hertz for detection in alike])),
         harmonics=np.unique(np.concatenate([detection.harmonics for detection in alike])),
@@ -105,7 +117,7 @@ class LiveHumRemover:
         self._size = round(PROBE_SECONDS * rate)
         self._past, self._end = np.zeros(2 * self._size, np.float32), 0
         self._heard, self._next_look = 0, round(LEAST_SECONDS * rate) + 1
-        self._seen = self._missed = 0  # looks in a row
+        self._seen = self._missed = self._louder = 0  # looks in a row
         self._hum: Floats = np.zeros(0, np.float32)  # predicted, for the rest of this hop
 
     def process(self, block: Floats) -> Floats:
@@ -147,6 +159,12 @@ class LiveHumRemover:
         has_lasted = (self._seen - 2) * _LOOK_SECONDS > BREATH_SECONDS
         if detection and (detection.is_sure or has_lasted or self._tracker):
             # A new fit each time mends a lock that an edit or a mute has broken.
-            self._tracker = Tracker(past, self._rate, detection, self._tracker)
+            self._follow(Tracker(past, self._rate, detection, self._tracker))
         elif self._missed >= _LOOKS_MISSED:
             self._tracker = None
+
+    def _follow(self, tracker: Tracker) -> None:
+        is_louder = self._tracker and tracker.power > LOUDER * self._tracker.power
+        self._louder = self._louder + 1 if is_louder else 0
+        if not is_louder or self._louder * _LOOK_SECONDS > BREATH_SECONDS:
+            self._tracker = tracker

@@ -8,6 +8,7 @@ from unhiss.production.hum.fitting import (
     ABSENT,
     CLOSEST,
     DRIFT,
+    LOUDER,
     MEMORY,
     fit_hum,
     power_of,
@@ -31,12 +32,14 @@ class Tracker:
         self, past: Floats, rate: int, detection: Detection, older: "Tracker | None"
     ) -> None:
         self._basis = basis = Cycles(rate, detection.hertz)
-        self.hop, self._power = basis.hop, detection.power
+        self.hop, self._floor = basis.hop, detection.power
         fit = fit_hum(past[len(past) % basis.hop :], basis, detection)
         # In cycles, at the centre of the frame before the newest.
         self._state = np.array([fit.cycles[-3], fit.cycles[-2] - fit.cycles[-3]])
         self._covariance = np.diag([1e-3, 2e-4]) ** 2
         self._amplitudes, self._precision = fit.amplitudes[-3], fit.precision[-3]
+        fitted = power_of(significant(self._amplitudes, self._precision)).sum()
+        self.power = max(float(fitted), detection.power)  # at the start
         self._others = MEMORY / self._precision
         self._overlap: Floats = np.zeros(basis.hop, np.float32)
         if older:
@@ -58,12 +61,12 @@ class Tracker:
 
     def _observe(self, frame: Floats) -> bool:
         found = self._basis.analyse(frame, self._state[0] + self._state[1] * np.arange(-1, 2))[1]
-        if power_of(found).sum() < ABSENT * self._power:
+        if power_of(found).sum() < ABSENT * self._floor:
             return False
         errors = found - self._amplitudes
-        unexplained = power_of(errors) + CLOSEST * (power_of(found) + 1e-4 * self._power)
+        unexplained = power_of(errors) + CLOSEST * (power_of(found) + 1e-4 * self._floor)
         self._others += 0.5 * (unexplained - self._others)
-        weights = 1 / np.maximum(self._others, unexplained)
+        weights = (power_of(found) < LOUDER * self.power) / np.maximum(self._others, unexplained)
         slopes = 2 * np.pi * self._basis.numbers * significant(self._amplitudes, self._precision)
         information, spread = weights @ power_of(slopes), self._covariance[0]
         gain = spread / (1 + information * spread[0])
