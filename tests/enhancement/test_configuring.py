@@ -82,3 +82,9 @@ def test_a_careless_stage_cannot_upset_the_kernels(method):
     assert 0 < output.std() < white(RATE).std()
     with pytest.raises(UnhissError, match="Excess put NaN or infinity in prior_snr"):
         enhance(white(RATE), RATE, method=configure(method, {"prior": Excess(np.nan)}))
+
+
+def test_a_method_can_be_described_by_its_name():
+    assert describe("classic") == describe(configure("classic", {}))
+    with pytest.raises(UnhissError, match="classic"):
+        describe("clasic")

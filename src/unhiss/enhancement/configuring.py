@@ -39,12 +39,13 @@ def configure(method: str | Method, changes: Mapping[str, Any]) -> Method:
     return _changed(find_method(method), changes, "")
 
 
-def describe(settings: Settings) -> dict[str, Any]:
+def describe(settings: str | Settings) -> dict[str, Any]:
     """Every setting as nested tables, from which `configure` makes the same method.
 
     Args:
-        settings: A `Method`, or one of its stages.
+        settings: A `Method`, its name, or one of its stages.
     """
+    settings = settings if isinstance(settings, Settings) else find_method(settings)
     kind = type(settings)
     names = [name for name, known in STAGES.items() if known is kind]
     stage = names[0] if names else f"{kind.__module__}:{kind.__qualname__}"
