@@ -75,6 +75,11 @@ def kept_voices(data: Path, denoisers: Denoisers) -> None:
     header("The most dB lost", *denoisers)
     for name, rows in losses.items():
         row(name, *(f"{loss:.1f}" for loss in np.max(rows, axis=0)))
+    notes = list(voices.steady_notes(talkers[0]))
+    row(
+        f"Steady notes, of {len(notes)}, that lose over 3 dB",
+        *(sum(note.loss_db(denoise) > 3 for note in notes) for denoise in denoisers.values()),
+    )
     row(
         "SI-SDR of two and three at once",
         *(quality.overlaps(d, talkers) for d in denoisers.values()),

@@ -1,5 +1,6 @@
 """Voices that a denoiser may take for noise. They are made here, and not as training makes them."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,6 +50,15 @@ def cases(first: Floats, second: Floats, **others: Floats) -> Iterator[tuple[str
         yield name, Case(voice)
         yield f"{name} after speech", Case(np.concatenate([first, voice]), start=len(first))
     yield "quiet talker", Case(np.concatenate([first, second / 32]), 15, len(first))
+
+
+def steady_notes(talker: Floats) -> Iterator[Case]:
+    """Vowels with no waver, as like a machine's whine as a voice can be: alone and after speech."""
+    openings = _levelled(talker)[:0], _levelled(talker)[: 3 * RATE]
+    for name, pitch in itertools.product(_VOWELS, np.geomspace(105, 880, 10)):
+        note = vowel(np.full(3 * RATE, pitch), name)
+        for opening, snr_db in itertools.product(openings, (10, 20)):
+            yield Case(np.concatenate([opening, note]), snr_db, len(opening))
 
 
 def whisper(speech: Floats) -> Floats:

@@ -11,8 +11,9 @@ from unhiss.dsp.spectral import Analysis, Estimate, Spectral
 from unhiss.enhancement.backward import MOST_HELD_FRAMES
 from unhiss.enhancement.catalogue import LEARNED
 from unhiss.enhancement.denoiser import Denoiser
+from unhiss.enhancement.learned import ASSESSMENT
 from unhiss.network.bands import EDGES, FILTERED_BINS, band_of_each_bin
-from unhiss.network.design import Design, Size
+from unhiss.network.design import ASSESSMENTS, Design, Size
 from unhiss.network.features import pitch_combs
 from unhiss.network.weights import Weights
 
@@ -36,7 +37,7 @@ def plain_levels(power, noise):
 
 
 def plain_pass(inputs, weights, name, guesses=False):
-    """The groups' channels and the head's outputs, frame by frame."""
+    """The groups' channels, the head's outputs and the whole's channels, frame by frame."""
     states = {}
 
     def linear(layer, x):
@@ -70,26 +71,29 @@ def plain_pass(inputs, weights, name, guesses=False):
             global_context = linear(f"{block}.scatter", whole).reshape(summary.shape)
             x = lstm(f"{block}.group_memory", mix(f"{block}.first_mix", x, summary, global_context))
             x = mix(f"{block}.second_mix", x, linear(f"{block}.second_summary", x), global_context)
-        yield (
-            x,
-            x @ weights["guess.weight"].T + weights["guess.bias"] if guesses else linear("head", x),
-        )
+        if guesses:
+            yield x, x @ weights["guess.weight"].T + weights["guess.bias"], whole
+        else:
+            yield x, linear("head", x), whole
 
 
 def plain_network(spectra, levels, weights, backward):
-    """The gains of the bands, and the filtered spectra."""
-    count, padded = len(spectra), np.pad(spectra, 1)
+    """The gains of the bands, the filtered spectra, and the last pass's whole. Channels lead."""
+    count, padded = len(levels), np.pad(spectra, ((0, 0), (1, 1), (1, 1)))
     signs = (-1) ** np.arange(FILTERED_BINS)
-    own, last, following = (padded[t : t + count, 1:][:, LOW] for t in (1, 0, 2))
-    below, above = padded[1:-1, LOW], padded[1:-1, 2:][:, LOW]
-    neighbours = np.stack([own, signs * last, -below, -above, signs * following], axis=1)
+    own, last, following = (padded[:, t : t + count, 1:][..., LOW] for t in (1, 0, 2))
+    below, above = padded[:, 1:-1, LOW], padded[:, 1:-1, 2:][..., LOW]
+    neighbours = np.stack([own, signs * last, -below, -above, signs * following], axis=2)
 
     def coherence(a, b):
-        product = 2 * a * b.conj() / (abs(a) ** 2 + abs(b) ** 2 + 1e-30)
+        product = 2 * sum(a * b.conj()) / (sum(abs(a) ** 2 + abs(b) ** 2) + 1e-30)
         return in_all_bands(np.stack([product.real, product.imag], axis=-1))
 
     def in_all_bands(values):
         return np.pad(values, ((0, 0), (0, levels.shape[1] - FILTERED_BINS), (0, 0)))
+
+    def run(inputs, name, guesses=False):
+        return map(np.array, zip(*plain_pass(inputs, weights, name, guesses), strict=True))
 
     def answer(head, logits):
         offset, trust = np.moveaxis(head[..., :16].reshape(count, -1, 2), -1, 0)
@@ -105,7 +109,7 @@ def plain_network(spectra, levels, weights, backward):
     wide = np.pad(levels, ((0, 0), (4, 4), (0, 0)))
     windows = np.stack([wide[:, at : at + 16].reshape(count, -1) for at in range(0, 160, 8)], 1)
     inputs = np.dstack([windows, phases.reshape(count, 20, -1)])
-    x, head = map(np.array, zip(*plain_pass(inputs, weights, "live", backward), strict=True))
+    x, head, whole = run(inputs, "live", guesses=backward)
     logits, taps = answer(head, 2 * levels[..., 1])
     if backward:
         root = np.exp(levels[:, LOW, 2] + log_expit(logits[:, LOW]) / 2)
@@ -114,18 +118,18 @@ def plain_network(spectra, levels, weights, backward):
         heard = [logits.clip(-8, 8) / 4, in_all_bands((pitches @ combs)[..., None])]
         features = np.dstack([levels, phases, coherence(signs * following, own), *heard])
         inputs = np.dstack([x, features.reshape(count, 20, -1)])[::-1]
-        head = np.array([head for _, head in plain_pass(inputs, weights, "backward")])[::-1]
+        _, head, whole = (values[::-1] for values in run(inputs, "backward"))
         logits, taps = answer(head, logits)
     filtered = spectra.copy()
-    filtered[:, 1:FILTERED_BINS] += (taps * neighbours[:, : taps.shape[1]]).sum(axis=1)[:, 1:]
-    return expit(logits), filtered
+    filtered[..., 1:FILTERED_BINS] += (taps * neighbours[:, :, : taps.shape[1]]).sum(2)[..., 1:]
+    return expit(logits), filtered, whole
 
 
 class Replay:
     latency = 0
 
     def __init__(self, spectra):
-        self.spectra = np.complex64(spectra)[:, None]
+        self.spectra = np.ascontiguousarray(spectra.swapaxes(0, 1), np.complex64)
 
     def process(self, spectra):
         given, self.spectra = np.split(self.spectra, [len(spectra)])
@@ -136,10 +140,13 @@ class Replay:
 
 
 @pytest.mark.parametrize(
-    ("rate", "dereverb", "most_db"), [(8000, True, 100), (16_000, False, 100), (48_000, True, 6)]
+    ("rate", "channels", "dereverb", "most_db"),
+    [(8000, 1, True, 100), (16_000, 2, False, 100), (48_000, 1, True, 6)],
 )
 @pytest.mark.parametrize("name", ["auto", "fast"])
-def test_the_compiled_network_matches_a_plain_one(name, rate, dereverb, most_db, tmp_path):
+def test_the_compiled_network_matches_a_plain_one(
+    name, rate, channels, dereverb, most_db, tmp_path
+):
     rng, design = np.random.default_rng(0), Design(EDGES, Size(2, 32, 16, 48), Size(2, 80, 16, 32))
     arrays = {
         key: np.float16(
@@ -153,22 +160,28 @@ def test_the_compiled_network_matches_a_plain_one(name, rate, dereverb, most_db,
     method = unhiss.configure(
         name, {"prior.model": str(tmp_path / "random.npz"), "floor.level_db": -80}
     )
-    noisy, stft = speech(1.5, rate) + white(round(1.5 * rate)), method.frames.stft(rate)
-    trace = unhiss.trace(noisy, rate, method=method, dereverb=dereverb, max_reduction_db=most_db)
-    analysis, least = Analysis(stft, 1), 10 ** (-most_db / 20)
-    batches = [*analysis.process(noisy[:, None]), *analysis.flush()]
-    spectra = np.concatenate([batch.spectra[:, 0] for batch in batches])
+    noisy = speech(1.5, rate)[:, None] + white((round(1.5 * rate), channels))
+    options = {"dereverb": dereverb, "max_reduction_db": most_db, "link": True}
+    trace, stft = unhiss.trace(noisy, rate, method=method, **options), method.frames.stft(rate)
+    analysis, least = Analysis(stft, channels), 10 ** (-most_db / 20)
+    batches = [*analysis.process(noisy), *analysis.flush()]
+    spectra = np.concatenate([batch.spectra for batch in batches]).swapaxes(0, 1)
 
     levels = np.array(list(plain_levels(trace.power, trace.noise_power)))
     for key in ("live", "backward"):
         arrays[f"{key}.place"] = arrays[f"{key}.place"] + (not dereverb) * arrays[f"{key}.room"]
-    gains, filtered = plain_network(spectra, levels, arrays, backward=name == "auto")
-    gains = gains[:, band_of_each_bin(EDGES, spectra.shape[1])].clip(least)
+    gains, filtered, whole = plain_network(spectra, levels, arrays, backward=name == "auto")
+    gains = gains[:, band_of_each_bin(EDGES, spectra.shape[2])].clip(least)
     cleaned = least * spectra + (gains - least) * filtered
-    together = ((cleaned * spectra.conj()).real / np.abs(spectra) ** 2).clip(0, 1)
+    together = (sum(cleaned * spectra.conj()).real / sum(abs(spectra) ** 2)).clip(0, 1)
     assert np.abs(trace.gain - together)[:, 1:].mean() < 0.003
-    wanted = run_whole(Spectral(stft, Replay(cleaned), 1), noisy[:, None])[:, 0]
+    wanted = run_whole(Spectral(stft, Replay(cleaned), channels), noisy)
     assert level_db(trace.audio - wanted) < level_db(wanted) - 44
+    if name == "auto":
+        wanted = whole @ arrays["assessment.weight"].T + arrays["assessment.bias"]
+        assessor = Denoiser(method, rate, channels, **options, findings=(ASSESSMENT,))
+        found = run_whole(assessor.for_recording(), noisy)[:, 0, 0, :ASSESSMENTS]
+        assert np.abs(found - wanted).mean() < 0.01 * wanted.std()
 
 
 def test_blocks_change_nothing_where_the_backward_pass_can_hold_no_more():
